@@ -1,0 +1,35 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: demo test quick lint format clean
+
+demo: .venv/.synced ## Play the two-team story on an embedded cluster
+	$(BIN)/roadstead demo
+
+test: lint ## Every check and every test
+	$(BIN)/pytest
+
+quick: .venv/.synced ## Only the tests that need no control plane
+	$(BIN)/pytest -m "not cluster"
+
+lint: .venv/.synced
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/.synced
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+clean:
+	rm -rf .venv .tools dist
+
+$(UV):
+	$(PYTHON) -m venv .tools
+	.tools/bin/pip install --quiet --disable-pip-version-check "uv>=0.8"
+
+.venv/.synced: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --frozen --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	touch $@

@@ -1,0 +1,1 @@
+"""Roadstead: one operator that queues and runs AI workloads on Kubernetes."""

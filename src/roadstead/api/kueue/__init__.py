@@ -1,0 +1,1 @@
+"""The kinds of `kueue.x-k8s.io`."""

@@ -1,0 +1,1 @@
+"""Controllers that connect the scheduling core to the cluster, and the one job life cycle."""

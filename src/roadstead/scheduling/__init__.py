@@ -1,0 +1,1 @@
+"""Who starts, on which flavor, and who gives way. No I/O and no clock: time is an argument."""
