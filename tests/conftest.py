@@ -1,0 +1,43 @@
+from functools import partial
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from roadstead.local.programs import find_programs
+from tests.support.cluster import run_to_completion, running_control_plane
+from tests.support.kubectl import Kubectl
+
+settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "programs" in item.fixturenames:
+            item.add_marker(pytest.mark.cluster)
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """The Kubernetes programs. Every test that needs them, even through another fixture, is marked `cluster`."""
+    return run_to_completion(find_programs())
+
+
+@pytest.fixture(scope="session")
+def control_plane(programs):
+    """For a cluster of one's own: `with control_plane(controllers=True, disable_admission=[...]) as plane`."""
+    return partial(running_control_plane, programs)
+
+
+@pytest.fixture(scope="session")
+def api_server(control_plane):
+    """etcd and kube-apiserver, shared by all tests. Nothing here collects garbage or makes service accounts."""
+    with control_plane() as plane:
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def kubectl(api_server):
+    """kubectl for `api_server`."""
+    return Kubectl(api_server.programs, api_server.kubeconfig)
