@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
+from roadstead.api.constraints import Int64
 from roadstead.api.meta import Object, ObjectMeta, Requirement, Resource
 from roadstead.api.model import Model, decode
 from roadstead.api.quantity import Quantity
@@ -13,10 +14,16 @@ ResourceList = dict[str, Quantity]
 
 
 class Taint(Model):
+    """A mark on a node that keeps away the pods that do not tolerate it."""
+
     key: str
+    """The taint's name."""
     effect: str
+    """NoSchedule, PreferNoSchedule or NoExecute."""
     value: str = ""
+    """What a toleration with the operator Equal must match."""
     time_added: datetime | None = None
+    """When the taint was put on."""
 
     @property
     def repels(self) -> bool:
@@ -27,11 +34,18 @@ class Taint(Model):
 
 
 class Toleration(Model):
+    """Lets a pod onto nodes that have a matching taint."""
+
     key: str = ""
+    """The taint's key. Empty matches every key."""
     operator: str = ""
+    """Equal, the default, compares the value; Exists matches any."""
     value: str = ""
+    """The taint's value."""
     effect: str = ""
-    toleration_seconds: int | None = None
+    """The taint's effect. Empty matches every effect."""
+    toleration_seconds: Int64 | None = None
+    """How long the pod may stay once a NoExecute taint appears. Absent means for ever."""
 
     def tolerates(self, taint: Taint) -> bool:
         if self.effect not in ("", taint.effect) or self.key not in ("", taint.key):

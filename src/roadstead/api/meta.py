@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Generic, Literal, Self, TypeVar
+from typing import Annotated, Generic, Literal, Self, TypeVar
 
+from roadstead.api.constraints import DNS_SUBDOMAIN, Atomic, Int64, KeyedBy, Pattern, Range, Size
 from roadstead.api.model import Model
 
 
@@ -98,16 +99,27 @@ class Resource(Generic[ObjectT_co]):
 
 
 class Condition(Model):
-    type: str
+    """One fact about an object, and since when it has been so."""
+
+    type: Annotated[str, Size(max=316), Pattern(f"^({DNS_SUBDOMAIN}/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$")]
+    """The fact, in CamelCase."""
     status: Literal["True", "False", "Unknown"]
-    reason: str
-    message: str
+    """Whether it holds."""
+    reason: Annotated[str, Size(1, 1024), Pattern("^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$")]
+    """Why, as one word for programs."""
+    message: Annotated[str, Size(max=32768)]
+    """Why, for people. May be empty."""
     last_transition_time: datetime
-    observed_generation: int | None = None
+    """When the status last changed."""
+    observed_generation: Annotated[Int64, Range(min=0)] | None = None
+    """The object's metadata.generation when this was written."""
 
     @property
     def holds(self) -> bool:
         return self.status == "True"
+
+
+Conditions = Annotated[tuple[Condition, ...], KeyedBy("type")]
 
 
 def find_condition(conditions: Iterable[Condition], type: str) -> Condition | None:
@@ -145,8 +157,11 @@ class Requirement(Model):
     """One expression of a label selector or a node selector."""
 
     key: str
+    """The label to look at."""
     operator: str
+    """In, NotIn, Exists or DoesNotExist."""
     values: tuple[str, ...] = ()
+    """What In and NotIn compare the label with."""
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         value = labels.get(self.key)
@@ -170,7 +185,11 @@ class Requirement(Model):
 
 class LabelSelector(Model):
     match_labels: dict[str, str] = {}
+    """Labels that must all be present, with these values."""
     match_expressions: tuple[Requirement, ...] = ()
+    """Expressions that must all hold."""
+
+    CONSTRAINTS = (Atomic(),)
 
     def matches(self, labels: Mapping[str, str]) -> bool:
         return self.match_labels.items() <= labels.items() and all(e.matches(labels) for e in self.match_expressions)
