@@ -1,0 +1,107 @@
+"""What one pod will really ask of its node, once the API server has filled in its defaults."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from roadstead.api.core import Container, LimitRangeItem, PodSpec, ResourceList
+from roadstead.api.quantity import parse_quantity, whole_units
+
+Amounts: TypeAlias = dict[str, Fraction]
+
+
+class _Resources(NamedTuple):
+    requests: Amounts
+    limits: Amounts
+
+
+class UnusablePod(ValueError):
+    """The API server would refuse to create this pod, so quota for it would be wasted."""
+
+
+def pod_units(
+    spec: PodSpec, ranges: Sequence[LimitRangeItem] = (), overhead: ResourceList | None = None
+) -> dict[str, int]:
+    """The pod's requests in whole units. `overhead` is that of its RuntimeClass.
+
+    Raises `UnusablePod` or `QuantityError`.
+    """
+    per_container = [item for item in ranges if item.type == "Container"]
+    total = _peak(spec, lambda container: _defaulted(container, per_container).requests)
+    ceiling = _peak(spec, lambda container: _defaulted(container, per_container).limits)
+    if spec.resources:
+        pod_limits = _pod_level(spec.resources.limits)
+        # A pod-level limit stands in for the request only where the containers request nothing.
+        total = pod_limits | total | _pod_level(spec.resources.requests)
+        ceiling |= pod_limits
+        _check("the pod", total, pod_limits, ())
+    _check_bounds("the pod", total, ceiling, [each for each in ranges if each.type == "Pod"])
+    total = _sum([total, _amounts(spec.overhead or overhead or {})])
+    return {resource: whole_units(resource, amount) for resource, amount in total.items()}
+
+
+def _defaulted(container: Container, ranges: Sequence[LimitRangeItem]) -> _Resources:
+    """A container's own limit becomes its request before any LimitRange is consulted."""
+    limits = _amounts(container.resources.limits)
+    requests = limits | _amounts(container.resources.requests)
+    for item in ranges:
+        limits = _amounts(item.default) | limits
+        requests = _amounts(item.default_request) | requests
+    requests = limits | requests
+    _check(f"container {container.name}", requests, limits, ranges)
+    return _Resources(requests, limits)
+
+
+def _peak(spec: PodSpec, amounts: Callable[[Container], Amounts]) -> Amounts:
+    """The most that is needed at any stage of the pod's life."""
+    stages = [_sum(map(amounts, together)) for together in _stages(spec)]
+    return {resource: max(stage.get(resource, Fraction()) for stage in stages) for resource in _sum(stages)}
+
+
+def _stages(spec: PodSpec) -> Iterator[list[Container]]:
+    sidecars: list[Container] = []
+    for container in spec.init_containers:
+        if container.restart_policy == "Always":
+            sidecars.append(container)
+        else:
+            yield [*sidecars, container]
+    yield [*sidecars, *spec.containers]
+
+
+def _check(who: str, requests: Amounts, limits: Amounts, ranges: Iterable[LimitRangeItem]) -> None:
+    for resource, request in requests.items():
+        if request < 0:
+            raise UnusablePod(f"{who} requests a negative amount of {resource}")
+        if request > limits.get(resource, request):
+            raise UnusablePod(f"{who} requests more {resource} than its limit")
+    _check_bounds(who, requests, limits, ranges)
+
+
+def _check_bounds(who: str, requests: Amounts, limits: Amounts, ranges: Iterable[LimitRangeItem]) -> None:
+    for item in ranges:
+        for resource, least in item.min.items():
+            if requests.get(resource, 0) < parse_quantity(least):
+                raise UnusablePod(f"{who} requests less {resource} than the LimitRange's minimum of {least}")
+        for resource, most in item.max.items():
+            if max(requests.get(resource, 0), limits.get(resource, 0)) > parse_quantity(most):
+                raise UnusablePod(f"{who} asks for more {resource} than the LimitRange's maximum of {most}")
+
+
+def _pod_level(resources: ResourceList) -> Amounts:
+    return {
+        resource: amount
+        for resource, amount in _amounts(resources).items()
+        if resource in ("cpu", "memory") or resource.startswith("hugepages-")
+    }
+
+
+def _amounts(resources: ResourceList) -> Amounts:
+    return {resource: parse_quantity(quantity) for resource, quantity in resources.items()}
+
+
+def _sum(parts: Iterable[Amounts]) -> Amounts:
+    total: Amounts = {}
+    for part in parts:
+        for resource, amount in part.items():
+            total[resource] = total.get(resource, 0) + amount
+    return total

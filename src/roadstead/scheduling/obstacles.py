@@ -1,0 +1,105 @@
+"""Why a Workload waits, as data.
+
+An obstacle holds no figure that moves as others come and go, so its text is written to the cluster once, not at
+every change of usage.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from roadstead.api.core import Taint
+from roadstead.api.quantity import from_units
+from roadstead.scheduling.demand import Pool
+
+
+@dataclass(frozen=True, slots=True)
+class Uncovered:
+    pod_set: str
+    resource: str
+
+    def __str__(self) -> str:
+        return f"resource {self.resource} unavailable in ClusterQueue"
+
+
+@dataclass(frozen=True, slots=True)
+class Tainted:
+    pod_set: str
+    flavor: str
+    taint: Taint
+
+    def __str__(self) -> str:
+        return f"untolerated taint {self.taint} in flavor {self.flavor}"
+
+
+@dataclass(frozen=True, slots=True)
+class WrongLabels:
+    pod_set: str
+    flavor: str
+
+    def __str__(self) -> str:
+        return f"the labels of flavor {self.flavor} do not match its node selector or node affinity"
+
+
+@dataclass(frozen=True, slots=True)
+class TooLarge:
+    """More than the queue could get even if nothing else ran."""
+
+    pod_set: str
+    pool: Pool
+    needed: int
+    ceiling: int
+
+    def __str__(self) -> str:
+        flavor, resource = self.pool
+        return (
+            f"insufficient quota for {resource} in flavor {flavor} (it needs {from_units(resource, self.needed)},"
+            f" and the queue can never have more than {from_units(resource, self.ceiling)})"
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class InUse:
+    pod_set: str
+    pool: Pool
+    needed: int
+
+    def __str__(self) -> str:
+        flavor, resource = self.pool
+        needed = from_units(resource, self.needed)
+        return f"insufficient unused quota for {resource} in flavor {flavor} (it needs {needed})"
+
+
+@dataclass(frozen=True, slots=True)
+class AwaitingVictims:
+    count: int
+
+    def __str__(self) -> str:
+        return f"waiting for {self.count} preempted workload{'s' if self.count > 1 else ''} to stop"
+
+
+@dataclass(frozen=True, slots=True)
+class Outranked:
+    def __str__(self) -> str:
+        return "the quota that it needs is promised to a workload that goes first"
+
+
+@dataclass(frozen=True, slots=True)
+class Behind:
+    queue: str
+
+    def __str__(self) -> str:
+        return f"waiting behind other workloads in ClusterQueue {self.queue}"
+
+
+PodSetObstacle: TypeAlias = Uncovered | Tainted | WrongLabels | TooLarge | InUse
+Obstacle: TypeAlias = PodSetObstacle | AwaitingVictims | Outranked | Behind
+
+
+def describe(obstacles: Iterable[Obstacle]) -> str:
+    """One line for a condition or an Event."""
+    by_pod_set: dict[str | None, list[str]] = {}
+    for obstacle in obstacles:
+        pod_set = obstacle.pod_set if isinstance(obstacle, PodSetObstacle) else None
+        by_pod_set.setdefault(pod_set, []).append(str(obstacle))
+    return "; ".join(f"pod set {name}: " * bool(name) + ", ".join(texts) for name, texts in by_pod_set.items())

@@ -1,0 +1,100 @@
+"""A ClusterQueue as the scheduler sees it: its policies, its place in a tree, and who waits in it or holds quota."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from roadstead.api.kueue.cluster_queue import ClusterQueueSpec
+from roadstead.api.kueue.flavor import ResourceFlavor
+from roadstead.scheduling.demand import Reservation, Usage
+from roadstead.scheduling.quota import Node
+from roadstead.scheduling.waitlist import Waitlist
+
+
+@dataclass(frozen=True, slots=True)
+class Inactive:
+    """Why a queue admits nothing. `reason` is that of its Active condition."""
+
+    reason: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class FlavorGroup:
+    """Resources that a pod set takes from one flavor together, and the flavors to choose from, in order."""
+
+    resources: frozenset[str]
+    flavors: tuple[ResourceFlavor, ...]
+
+
+class Queue(Node):
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.spec = ClusterQueueSpec()
+        self.inactive: Inactive | None = Inactive("NotFound", "it does not exist")
+        self.groups: tuple[FlavorGroup, ...] = ()
+        self.covered: frozenset[str] = frozenset()
+        self.waitlist = Waitlist()
+        # By priority, so that a search for victims never visits those that it may not take.
+        self.holders: dict[int, dict[str, Holder]] = {}
+
+    @property
+    def strict(self) -> bool:
+        return self.spec.queueing_strategy == "StrictFIFO"
+
+    def all_holders(self) -> Iterator["Holder"]:
+        for peers in self.holders.values():
+            yield from peers.values()
+
+
+class Holder:
+    """A Workload that holds quota."""
+
+    __slots__ = ("counted", "evicted_at", "queue", "reservation", "seniority")
+
+    def __init__(self, queue: Queue, reservation: Reservation, seniority: tuple[float, int]) -> None:
+        self.queue = queue
+        self.reservation = reservation
+        # The API keeps whole seconds. These two keep the finer times for as long as the scheduler lives.
+        self.seniority = seniority
+        self.evicted_at = reservation.evicted_at
+        self.counted = False  # in its queue's usage: not once it has left, nor while a what-if has taken it out
+
+    def seat(self) -> None:
+        self.queue.holders.setdefault(self.reservation.priority, {})[self.key] = self
+        self.put_back()
+
+    def unseat(self) -> None:
+        self.take_out()
+        peers = self.queue.holders[self.reservation.priority]
+        del peers[self.key]
+        if not peers:
+            del self.queue.holders[self.reservation.priority]
+
+    @property
+    def key(self) -> str:
+        return self.reservation.key
+
+    @property
+    def usage(self) -> Usage:
+        return self.reservation.usage
+
+    def take_out(self) -> None:
+        self.counted = False
+        self.queue.charge(self.usage, -1)
+
+    def put_back(self) -> None:
+        self.counted = True
+        self.queue.charge(self.usage)
+
+
+@contextmanager
+def without(holders: list[Holder]) -> Iterator[None]:
+    """What if these were gone?"""
+    for holder in holders:
+        holder.take_out()
+    try:
+        yield
+    finally:
+        for holder in holders:
+            holder.put_back()

@@ -1,0 +1,237 @@
+"""One round in one tree: the head of every queue is tried against the same state, and then they are served in order."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from roadstead.scheduling.assignment import Assigner, Assignment
+from roadstead.scheduling.classical import classical_victims
+from roadstead.scheduling.decisions import Admit, Preempt
+from roadstead.scheduling.demand import Reservation, Usage
+from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked
+from roadstead.scheduling.queue import Holder, Queue, without
+from roadstead.scheduling.tree import PATIENCE, Claim, Tree
+from roadstead.scheduling.waitlist import FROM_THE_TOP, Waiter
+
+MAX_REPEATS = 2
+"""How often one Workload may evict another while none comes or goes. After that the victim is immune to it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Bid:
+    queue: Queue
+    waiter: Waiter
+    assignment: Assignment
+
+
+class Round:
+    """While a round lasts, the tree shows the future: preemptors are booked in and their victims are taken out."""
+
+    def __init__(self, tree: Tree, now: float, serials: Iterator[int]) -> None:
+        self.tree = tree
+        self.now = now
+        self.decisions: list[Admit | Preempt] = []
+        self.seated: list[Holder] = []
+        self.settled = True  # whether another round would be in vain
+        self._serials = serials
+        self._old_claims, tree.claims = tree.claims, {}
+        self._firm = [claim for claim in self._old_claims.values() if claim.firm]
+        self._bookings: list[tuple[Queue, Usage]] = []
+        self._leaving: list[Holder] = []
+
+    def play(self) -> None:
+        first, last = self._turns()
+        for bid in self._in_order([self._bid(queue, waiter) for queue, waiter in first]):
+            if self._serve(bid):
+                continue
+            if self._firm:
+                last.append((bid.queue, bid.waiter))
+            else:
+                self._wait(bid, outranked=True, may_park=False)
+        # These get what the claims leave over. If that is too little, they are parked until a claim ends.
+        for queue, waiter in sorted(last, key=lambda turn: turn[1].rank):
+            if not self._serve(bid := self._bid(queue, waiter)):
+                self._wait(bid, outranked=True, may_park=True)
+
+        self._show_future(False)
+        for key, claim in self._old_claims.items():
+            if key not in self.tree.claims:
+                claim.queue.waitlist.step_back(claim.waiter)
+                if claim.firm:
+                    self.tree.wake_wanted = True
+
+    def _turns(self) -> tuple[list[tuple[Queue, Waiter]], list[tuple[Queue, Waiter]]]:
+        """Who is tried in this round: those who compete, and those who must not get in the way of a firm claim."""
+        first: list[tuple[Queue, Waiter]] = []
+        last: list[tuple[Queue, Waiter]] = []
+        displaced = {key for claim in self._firm for key in claim.displaced}
+        for queue in list(self.tree.lively):
+            aside = queue.waitlist.aside
+            first += [(queue, waiter) for waiter in aside.values()]
+            if head := queue.waitlist.head():
+                (last if aside or head.request.key in displaced else first).append((queue, head))
+            elif not aside:
+                del self.tree.lively[queue]
+        return first, last
+
+    def _bid(self, queue: Queue, waiter: Waiter) -> Bid:
+        key = waiter.request.key
+        immune = {victim for victim, times in self.tree.grudges.get(key, {}).items() if times >= MAX_REPEATS}
+        assignment = Assigner(waiter.request, queue, waiter.positions, classical_victims, immune).best()
+        if self._firm and not assignment.fits and (claim := self._old_claims.get(key)):
+            assignment = _still_good(claim) or assignment
+        return Bid(queue, waiter, assignment)
+
+    def _in_order(self, bids: list[Bid]) -> list[Bid]:
+        return sorted(bids, key=lambda bid: (bid.assignment.borrowing_level, bid.waiter.rank))
+
+    def _serve(self, bid: Bid) -> bool:
+        """Act on a bid. False if it was workable when made, but one that was served earlier has spoilt it."""
+        queue, assignment = bid.queue, bid.assignment
+        if not assignment.workable:
+            if assignment.complete and queue.spec.preemption.reclaim_within_cohort != "Any":
+                # It could not be sure of getting back what others borrow now, so they must wait too.
+                self._book(queue, _share_to_hold(bid))
+            self._wait(bid, outranked=False, may_park=True)
+            return True
+
+        victims = [victim.holder for victim in assignment.victims]
+        if not all(holder.counted for holder in victims):
+            return False
+        with without(victims):
+            if not queue.has_room(assignment.usage):
+                return False
+        if victims:
+            self._preempt(bid)
+        elif self._fits_today(bid):
+            self._admit(bid)
+        else:
+            return False
+        return True
+
+    def _fits_today(self, bid: Bid) -> bool:
+        """Victims hold their quota until it is released, however much of it their preemptors leave over."""
+        if not self._leaving:
+            return True
+        self._show_future(False)
+        fits = bid.queue.has_room(bid.assignment.usage)
+        self._show_future(True)
+        return fits
+
+    def _show_future(self, shown: bool) -> None:
+        for queue, usage in self._bookings:
+            queue.charge(usage, 1 if shown else -1)
+        for holder in self._leaving:
+            if shown:
+                holder.take_out()
+            else:
+                holder.put_back()
+
+    def _book(self, queue: Queue, usage: Usage) -> None:
+        queue.charge(usage)
+        self._bookings.append((queue, usage))
+
+    def _move(self) -> None:
+        self.tree.moves += 1
+        self.settled = False
+
+    def _admit(self, bid: Bid) -> None:
+        request = bid.waiter.request
+        bid.queue.waitlist.remove(request.key)
+        reservation = Reservation(
+            key=request.key,
+            uid=request.uid,
+            queue=request.queue,
+            priority=request.priority,
+            queued_at=request.queued_at,
+            usage=bid.assignment.usage,
+            reserved_at=self.now,
+        )
+        holder = Holder(bid.queue, reservation, (self.now, next(self._serials)))
+        holder.seat()
+        self.seated.append(holder)
+        self.decisions.append(Admit(request, tuple(bid.assignment.pod_sets)))
+        self._move()
+
+    def _preempt(self, bid: Bid) -> None:
+        queue, waiter, victims = bid.queue, bid.waiter, bid.assignment.victims
+        key = waiter.request.key
+        old = self._old_claims.get(key)
+        grudges = self.tree.grudges.setdefault(key, Counter())
+        firm_at = self.now + PATIENCE
+        for holder, ground in victims:
+            if holder.evicted_at is None:
+                holder.evicted_at = self.now
+                grudges[holder.key] += 1
+                self.decisions.append(Preempt(holder.reservation, waiter.request, ground))
+                self._move()
+            firm_at = min(firm_at, holder.evicted_at + PATIENCE)
+            holder.take_out()
+            self._leaving.append(holder)
+        self._book(queue, bid.assignment.usage)
+
+        displaced = frozenset(victim.holder.key for victim in victims) | (old.displaced if old else frozenset())
+        was_firm = old is not None and old.firm
+        firm = was_firm or firm_at <= self.now or any(grudges[victim] > 1 for victim in displaced)
+        self.tree.claims[key] = Claim(queue, waiter, bid.assignment, displaced, firm_at, firm)
+        if firm and not was_firm:
+            self._move()
+        if not queue.strict:
+            queue.waitlist.favourite = waiter
+            if firm:
+                queue.waitlist.step_aside(waiter)
+        if waiter.positions:
+            waiter.positions, self.settled = FROM_THE_TOP, False
+        self._explain(waiter, (*bid.assignment.obstacles, AwaitingVictims(len(displaced))))
+
+    def _wait(self, bid: Bid, *, outranked: bool, may_park: bool) -> None:
+        """Let the waiter's flavor scans go on from where they stopped; once they have nothing new to try, park it."""
+        waiter, assignment = bid.waiter, bid.assignment
+        sighted = (*(waiter.sighted if waiter.positions else ()), *assignment.obstacles, *[Outranked()] * outranked)
+        waiter.sighted = tuple(dict.fromkeys(sighted))
+
+        tried = self.tree.tried.setdefault(waiter.request.key, {})
+        tried[frozenset(waiter.positions.items())] = self.tree.moves
+        # The scans of several pod sets or resource groups can stay out of step for ever.
+        going_round = frozenset(assignment.positions.items()) in tried
+        waiter.positions = FROM_THE_TOP if going_round and frozenset() not in tried else assignment.positions
+        if tried.get(frozenset(waiter.positions.items())) != self.tree.moves:
+            self.settled = False
+
+        if assignment.positions and not (going_round and frozenset() in tried):
+            return
+        if may_park and not bid.queue.strict:
+            if waiter.obstacles:
+                self.tree.unexplained[waiter.request.key] = None
+            waiter.obstacles = waiter.sighted
+            self.tree.unexplained |= dict.fromkeys(bid.queue.waitlist.park(waiter))
+            self._move()
+        else:
+            self._explain(waiter, waiter.sighted)
+
+    def _explain(self, waiter: Waiter, obstacles: tuple[Obstacle, ...]) -> None:
+        if waiter.obstacles != obstacles:
+            waiter.obstacles = obstacles
+            self.tree.unexplained[waiter.request.key] = None
+
+
+def _still_good(claim: Claim) -> Assignment | None:
+    """The claim's own assignment, if its victims still suffice: choosing afresh could stop others for nothing."""
+    victims = [victim for victim in claim.assignment.victims if victim.holder.counted]
+    with without([victim.holder for victim in victims]):
+        if not claim.queue.has_room(claim.assignment.usage):
+            return None
+    return replace(claim.assignment, victims=victims, contested=claim.assignment.contested if victims else set())
+
+
+def _share_to_hold(bid: Bid) -> Usage:
+    """The part of a blocked request that its queue is entitled to."""
+    share = {}
+    for pool, amount in bid.assignment.usage.items():
+        account = bid.queue.account(pool)
+        if not bid.assignment.borrowing_level:
+            amount = min(amount, account.total - account.used)
+        elif account.borrowing_limit is not None:
+            amount = min(amount, account.total + account.borrowing_limit - account.used)
+        share[pool] = max(0, amount)
+    return share

@@ -1,0 +1,90 @@
+"""The queues that share quota, and what is in motion among them. Trees are scheduled apart from each other."""
+
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+from roadstead.scheduling.assignment import Assignment
+from roadstead.scheduling.queue import Queue
+from roadstead.scheduling.quota import Node
+from roadstead.scheduling.waitlist import Waiter
+
+PATIENCE = 2.0
+"""Seconds that a victim may take to stop before the others in its tree go on without it."""
+
+GATHERING = 0.5
+"""Seconds that a tree pauses after one victim's release, for those of the other victims that are still on time."""
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """A preemptor's hold on the quota that its victims are about to give back.
+
+    At first a claim only takes its turn in every round, which is all that Kueue does. It becomes *firm* when a victim
+    is slow, or has already slipped back in once. Then its victims and the rest of its queue are scheduled around it.
+    """
+
+    queue: Queue
+    waiter: Waiter
+    assignment: Assignment
+    displaced: frozenset[str]  # its victims, released or not
+    firm_at: float
+    firm: bool
+
+
+class Tree:
+    def __init__(self, root: Node, queues: list[Queue]) -> None:
+        self.root = root
+        self.queues = queues
+        self.lively: dict[Queue, None] = {}  # an ordered set of the queues that may have someone to try
+        self.claims: dict[str, Claim] = {}
+        self.unexplained: dict[str, None] = {}
+        # Who has evicted whom since a Workload last came or went. This is what ends a cycle of preemptions.
+        self.grudges: dict[str, Counter[str]] = {}
+        # For each waiter, the scan positions that it was tried at, and the value of `moves` at the time.
+        self.tried: dict[str, dict[Hashable, int]] = {}
+        self.moves = 0
+        self.wake_wanted = False
+        self.victim_released = False
+        self._wake_by: float | None = None
+        self._resume_at: float | None = None
+
+    def paused(self, now: float) -> bool:
+        """Whether to wait for more releases, so that the outcome does not depend on which victim stopped first."""
+        if self.victim_released and any(
+            victim.holder.counted
+            for claim in self.claims.values()
+            if not claim.firm
+            for victim in claim.assignment.victims
+        ):
+            if self._resume_at is None:
+                self._resume_at = now + GATHERING
+            if now < self._resume_at:
+                return True
+        self.victim_released, self._resume_at = False, None
+        return False
+
+    def wake_if_due(self, now: float, *, settled: bool) -> bool:
+        """Wake the parked Workloads once the others have had their chance at the freed quota, or have had too long."""
+        if not self.wake_wanted:
+            return False
+        if self._wake_by is None:
+            self._wake_by = now + PATIENCE
+        if now < self._wake_by and not (settled and all(claim.firm for claim in self.claims.values())):
+            return False
+        self.wake()
+        return True
+
+    def wake(self) -> None:
+        self.wake_wanted, self._wake_by = False, None
+        self.tried.clear()
+        for queue in self.queues:
+            if len(queue.waitlist) and not queue.inactive:
+                queue.waitlist.wake()
+                self.lively[queue] = None
+
+    def next_due(self) -> float | None:
+        if self._resume_at is not None:
+            return self._resume_at
+        times = [claim.firm_at for claim in self.claims.values() if not claim.firm]
+        return min(times if self._wake_by is None else [*times, self._wake_by], default=None)
