@@ -16,6 +16,7 @@ ADMISSION_GATED_BY_ANNOTATION = f"{GROUP}/admission-gated-by"
 
 # On Workloads.
 JOB_UID_LABEL = f"{GROUP}/job-uid"
+SLICE_REPLACEMENT_ANNOTATION = f"{GROUP}/workload-slice-replacement-for"
 
 # Written to pod templates when a job starts.
 POD_SET_LABEL = f"{GROUP}/podset"

@@ -1,0 +1,27 @@
+"""Pods. The models are partial: never write one back whole."""
+
+from datetime import datetime
+
+import msgspec
+
+from roadstead.api.core import PodSpec, StatusCondition
+from roadstead.api.meta import Object, Resource
+from roadstead.api.model import Model
+
+
+class PodStatus(Model):
+    phase: str = "Pending"
+    conditions: tuple[StatusCondition, ...] = ()
+    start_time: datetime | None = None
+
+
+class Pod(Object):
+    spec: PodSpec = msgspec.field(default_factory=PodSpec)
+    status: PodStatus = msgspec.field(default_factory=PodStatus)
+
+    @property
+    def finished(self) -> bool:
+        return self.status.phase in ("Succeeded", "Failed")
+
+
+PODS = Resource("", "v1", "Pod", "pods", Pod)

@@ -1,0 +1,106 @@
+"""Reads the operator's configuration file. Whatever the file says is honoured, refused, or named in a warning."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from roadstead.api.checks import shown
+from roadstead.api.conformance import check_shape
+from roadstead.api.documents import DocumentError, read_documents
+from roadstead.api.kueue.configuration import API_VERSION, KIND, Configuration, check_configuration
+from roadstead.api.meta import FieldError
+from roadstead.api.model import Json, from_json
+from roadstead.api.schema import schema_of
+from roadstead.errors import RoadsteadError
+
+MAX_BYTES = 256 * 1024
+
+HONOURED = frozenset(
+    {
+        "namespace",
+        "managedJobsNamespaceSelector",
+        "integrations.frameworks",
+        "integrations.labelKeysToCopy",
+        "webhook.port",
+        "webhook.host",
+    }
+)
+
+_HEADER = {"apiVersion": API_VERSION, "kind": KIND}
+_START = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {KIND}'"
+
+
+class ConfigError(RoadsteadError):
+    def __init__(self, path: Path, problem: str) -> None:
+        super().__init__(f"Cannot use the configuration file {path}: {problem}{'' if problem.endswith('?') else '.'}")
+
+
+@dataclass(frozen=True)
+class Config:
+    settings: Configuration
+    warnings: tuple[str, ...] = ()
+
+
+def load_config(path: Path | None) -> Config:
+    """The file's settings over the defaults, or the defaults alone. Raises `ConfigError`."""
+    if path is None:
+        return Config(Configuration())
+    body = _body(path, _document(path))
+    schema = schema_of(Configuration)
+    _refuse(path, check_shape(body, schema))
+    try:
+        settings = from_json(body, Configuration)
+    except UnicodeEncodeError:
+        raise ConfigError(path, "it has a \\u escape that is half a character; write the character itself") from None
+    _refuse(path, list(check_configuration(settings)))
+    ignored = _not_honoured(body, schema, "")
+    return Config(settings, tuple(f"{path} sets {key}, which Roadstead does not honour." for key in ignored))
+
+
+def _document(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise ConfigError(path, f"{(error.strerror or str(error)).lower()}; check the path given to --config") from None
+    if len(data) > MAX_BYTES:
+        raise ConfigError(path, f"it is larger than {MAX_BYTES // 1024} KiB; check the path given to --config")
+    try:
+        documents = read_documents(data)
+    except DocumentError as error:
+        raise ConfigError(path, str(error)) from None
+    if not documents:
+        raise ConfigError(path, f"it is empty; {_START}")
+    if len(documents) > 1:
+        raise ConfigError(path, f"it holds {len(documents)} YAML documents; keep only the {KIND}")
+    return documents[0]
+
+
+def _body(path: Path, document: Any) -> Json:
+    """The document without its header, which must be right."""
+    if not isinstance(document, dict):
+        raise ConfigError(path, f"it is not a YAML map of settings; {_START}")
+    for key, wanted in _HEADER.items():
+        if (found := document.get(key)) != wanted:
+            state = "is missing" if found is None else f"is {shown(found) if isinstance(found, str) else 'not text'}"
+            raise ConfigError(path, f"{key} {state}; {_START}")
+    return {key: value for key, value in document.items() if key not in _HEADER}
+
+
+def _refuse(path: Path, errors: list[FieldError]) -> None:
+    if errors:
+        raise ConfigError(path, str(errors[0]))
+
+
+def _not_honoured(block: Json, schema: Json, prefix: str) -> Iterator[str]:
+    for name, value in block.items():
+        key, field = prefix + name, schema["properties"][name]
+        if value is None or key in HONOURED:
+            continue
+        if "properties" not in field:
+            yield key
+        elif inner := list(_not_honoured(value, field, f"{key}.")):
+            yield from inner
+        elif field["properties"] and not any(honoured.startswith(f"{key}.") for honoured in HONOURED):
+            yield key  # Even an empty block can switch a feature on.
