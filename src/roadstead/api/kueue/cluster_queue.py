@@ -43,9 +43,11 @@ class Preemption(Model):
     within_cluster_queue: Literal["Never", "LowerPriority", "LowerOrNewerEqualPriority"] = "Never"
     """Which of this queue's own Workloads give way to one that waits."""
 
+    # The API server also tries this rule on the bare default, {}, with none of the defaults inside it filled in.
     CONSTRAINTS = (
         Rule(
-            "self.reclaimWithinCohort != 'Never' || self.borrowWithinCohort.policy == 'Never'",
+            "!has(self.borrowWithinCohort) || self.borrowWithinCohort.policy == 'Never'"
+            " || self.reclaimWithinCohort != 'Never'",
             "borrowWithinCohort needs reclaimWithinCohort to be LowerPriority or Any",
             field="borrowWithinCohort",
         ),

@@ -260,8 +260,15 @@ def _is(workload: str, condition: str) -> str:
     )
 
 
-def _unchanged(path: str, absent: str | int) -> str:
-    return f"self.?{path}.orValue({absent!r}) == oldSelf.?{path}.orValue({absent!r})"
+def _has(workload: str, path: str) -> str:
+    steps = path.split(".")
+    return " && ".join(f"has({workload}.{'.'.join(steps[: end + 1])})" for end in range(len(steps)))
+
+
+def _unchanged(path: str) -> str:
+    # Not with `orValue`: the API server cannot bound the length of its result, and refuses the rule as too costly.
+    now, before = _has("self", path), _has("oldSelf", path)
+    return f"({now} ? {before} && self.{path} == oldSelf.{path} : !({before}))"
 
 
 class Workload(Object):
@@ -282,13 +289,12 @@ class Workload(Object):
             field="status.admission.podSetAssignments",
         ),
         Rule(
-            f"{_unchanged('spec.queueName', '')}"
-            f" || !{_is('oldSelf', 'QuotaReserved')} || !{_is('self', 'QuotaReserved')}",
+            f"{_unchanged('spec.queueName')} || !{_is('oldSelf', 'QuotaReserved')} || !{_is('self', 'QuotaReserved')}",
             "queueName cannot change while quota is reserved",
             field="spec.queueName",
         ),
         Rule(
-            f"({_unchanged('spec.priorityClassRef.kind', '')}"
+            f"({_unchanged('spec.priorityClassRef.kind')}"
             " && (self.?spec.priorityClassRef.kind.orValue('') != 'PriorityClass'"
             " || self.spec.priorityClassRef.name == oldSelf.spec.priorityClassRef.name))"
             f" || !{_is('oldSelf', 'QuotaReserved')}",
@@ -296,7 +302,7 @@ class Workload(Object):
             field="spec.priorityClassRef",
         ),
         Rule(
-            f"{_unchanged('spec.maximumExecutionTimeSeconds', 0)}"
+            f"{_unchanged('spec.maximumExecutionTimeSeconds')}"
             f" || !{_is('oldSelf', 'Admitted')} || !{_is('self', 'Admitted')}",
             "maximumExecutionTimeSeconds cannot change while the Workload is admitted",
             field="spec.maximumExecutionTimeSeconds",

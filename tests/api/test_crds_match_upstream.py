@@ -1,0 +1,130 @@
+"""Every version that we serve has upstream's shape. CEL rules are worded differently, so they are tested by effect."""
+
+from functools import cache
+
+import pytest
+import yaml
+
+from roadstead.api.kueue.crds import KUEUE_KINDS
+from tests.support.shared import shared
+
+KINDS = [
+    *KUEUE_KINDS,
+]
+
+OPAQUE = "x-kubernetes-preserve-unknown-fields"
+NOT_COMPARED = {"description", "x-kubernetes-validations"}
+UNORDERED = {"enum", "required", "shortNames", "categories"}
+BELOW = {"items": "[]", "additionalProperties": "{}"}
+
+
+@cache
+def upstream(group, plural):
+    text = shared(f"upstream/crds/{group}_{plural}.yaml").read_text()
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def differences(ours, theirs):
+    """One line for each way in which the CRD `ours` departs from `theirs`."""
+    ours, theirs = ours["spec"], theirs["spec"]
+    yield from unequal(ours, theirs, "spec", ["group", "scope"])
+    yield from unequal(ours["names"], theirs["names"], "names", ours["names"].keys() | theirs["names"].keys())
+    published = {version["name"]: version for version in theirs["versions"]}
+    for version in ours["versions"]:
+        name = version["name"]
+        if name not in published:
+            yield f"{name}: upstream has no such version"
+            continue
+        mine, other = outline(version), outline(published[name])
+        yield from unequal(mine, other, name, mine)
+        yield from schema_differences(*(v["schema"]["openAPIV3Schema"] for v in (version, published[name])), name)
+
+
+def outline(version):
+    columns = version.get("additionalPrinterColumns", [])
+    return {
+        "served": version["served"],
+        "storage": version["storage"],
+        "subresources": version.get("subresources", {}),
+        "selectableFields": version.get("selectableFields", []),
+        "columns": [(c["name"], c["jsonPath"], c["type"], c.get("priority", 0)) for c in columns],
+    }
+
+
+def schema_differences(ours, theirs, path):
+    if ours.get(OPAQUE) and is_pod_template(theirs):
+        return
+    keywords = (ours.keys() | theirs.keys()) - NOT_COMPARED - {"properties", *BELOW}
+    yield from unequal(ours, theirs, path, keywords)
+    mine, other = children(ours), children(theirs)
+    for name in sorted(mine.keys() | other.keys()):
+        if name in mine and name in other:
+            yield from schema_differences(mine[name], other[name], path + name)
+        else:
+            yield f"{path}{name}: {'missing' if name in other else 'not upstream'}"
+
+
+def children(schema):
+    fields = {f".{name}": field for name, field in schema.get("properties", {}).items()}
+    return fields | {mark: schema[keyword] for keyword, mark in BELOW.items() if keyword in schema}
+
+
+def is_pod_template(schema):
+    return "containers" in schema.get("properties", {}).get("spec", {}).get("properties", {})
+
+
+def unequal(ours, theirs, path, keys):
+    for key in sorted(keys):
+        mine, other = (sorted(each.get(key, ())) if key in UNORDERED else each.get(key) for each in (ours, theirs))
+        if mine != other or type(mine) is not type(other):
+            yield f"{path}: {key} is {mine!r}, upstream has {other!r}"
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.resource.qualified_name)
+def test_the_crd_has_upstreams_shape(kind):
+    assert list(differences(kind.manifest(), upstream(kind.resource.group, kind.resource.plural))) == []
+
+
+# The comparison itself, on a Workload CRD that has been spoilt in one place.
+
+
+def workload_crd():
+    return next(kind for kind in KUEUE_KINDS if kind.resource.kind == "Workload").manifest()
+
+
+def version(crd):
+    return crd["spec"]["versions"][0]
+
+
+def field(crd, path):
+    schema = version(crd)["schema"]["openAPIV3Schema"]
+    for step in path.split():
+        schema = children(schema)[step]
+    return schema
+
+
+SPOILT = {
+    "spec.queueName: missing": lambda crd: field(crd, ".spec")["properties"].pop("queueName"),
+    "spec.colour: not upstream": lambda crd: field(crd, ".spec")["properties"].update(colour={"type": "string"}),
+    "count: type is 'string'": lambda crd: field(crd, ".spec .podSets [] .count").update(type="string"),
+    "resources{}: pattern": lambda crd: field(crd, ".status .resourceRequests [] .resources {}").pop("pattern"),
+    "state: enum": lambda crd: field(crd, ".status .admissionChecks [] .state")["enum"].remove("Retry"),
+    "active: default is None": lambda crd: field(crd, ".spec .active").pop("default"),
+    "count: default is True": lambda crd: field(crd, ".spec .podSets [] .count").update(default=True),
+    "podSets[]: required": lambda crd: field(crd, ".spec .podSets []").pop("required"),
+    "podSets: maxItems is 8": lambda crd: field(crd, ".spec .podSets").update(maxItems=8),
+    f"requeueState: {OPAQUE}": lambda crd: field(crd, ".status .requeueState").update({OPAQUE: True}),
+    "shortNames": lambda crd: crd["spec"]["names"]["shortNames"].remove("kwl"),
+    "scope is 'Cluster'": lambda crd: crd["spec"].update(scope="Cluster"),
+    "columns": lambda crd: version(crd)["additionalPrinterColumns"][0].update(priority=1),
+    "subresources": lambda crd: version(crd).pop("subresources"),
+    "v9: upstream has no such version": lambda crd: crd["spec"]["versions"].append({"name": "v9"}),
+}
+
+
+@pytest.mark.parametrize("complaint", SPOILT)
+def test_the_comparison_notices(complaint):
+    crd = workload_crd()
+    SPOILT[complaint](crd)
+    [difference] = differences(crd, workload_crd())
+    assert complaint in difference
