@@ -18,7 +18,7 @@ MAX_EXPONENT = 100
 
 _BINARY = {"Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40, "Pi": 2**50, "Ei": 2**60}
 _DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
-_SPELLING = re.compile(r"([+-]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))", re.ASCII)
+_SPELLING = re.compile(r"([+-]?\d*\.?\d*)(?:([KMGTPE]i)|[eE]([+-]?\d+)|([numkMGTPE]?))", re.ASCII)
 _INT64_MAX = 2**63 - 1
 
 
@@ -29,13 +29,15 @@ class QuantityError(ValueError):
 @lru_cache(maxsize=4096, typed=True)
 def parse_quantity(quantity: Quantity) -> Fraction:
     """The value that Kubernetes gives `quantity`: rounded away from zero to nanos, binary forms capped at 2**63 - 1."""
-    text = str(quantity).strip()
-    if len(text) > MAX_LENGTH:
+    # Python refuses to print a huge integer, so that is measured first.
+    if (isinstance(quantity, int) and abs(quantity) >= 10**MAX_LENGTH) or len(str(quantity)) > MAX_LENGTH:
         raise QuantityError(f"a quantity may have at most {MAX_LENGTH} characters")
-    if not (spelt := _SPELLING.fullmatch(text)):
+    text = str(quantity).strip()
+    if not text or not (spelt := _SPELLING.fullmatch(text)):
         raise QuantityError(f"{text!r} is not a quantity; write one such as 2, 500m or 16Gi")
     number, binary, exponent, decimal = spelt.groups()
-    value = abs(Fraction(number))
+    # Kubernetes takes a number without digits, as in a bare "Gi", for 0.
+    value = abs(Fraction(number)) if number.strip("+-.") else Fraction(0)
     if binary:
         value = min(value * _BINARY[binary], Fraction(_INT64_MAX))
     else:

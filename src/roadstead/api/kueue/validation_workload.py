@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -20,6 +19,7 @@ from roadstead.api.checks import (
     shown,
 )
 from roadstead.api.core import ResourceList, read_template
+from roadstead.api.equivalence import amounts, meaning
 from roadstead.api.kueue.names import (
     ADMISSION_GATED_BY_ANNOTATION,
     ELASTIC_JOB_ANNOTATION,
@@ -30,7 +30,7 @@ from roadstead.api.kueue.validation import check_tolerations
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, Workload
 from roadstead.api.meta import FieldError, find_condition
 from roadstead.api.model import to_json
-from roadstead.api.quantity import QuantityError, parse_quantity, to_units
+from roadstead.api.quantity import to_units
 
 _GATES = entry("metadata.annotations", ADMISSION_GATED_BY_ANNOTATION)
 _GATE_PATH = re.compile(r"[A-Za-z0-9/\-._~%!$&'()*+;=:]+")
@@ -210,7 +210,7 @@ def _check_pod_sets_kept(new: tuple[PodSet, ...], old: tuple[PodSet, ...]) -> Er
         path = f"spec.podSets[{index}]"
         if after.count > before.count:
             yield FieldError(f"{path}.count", f"cannot rise above {before.count} while quota is reserved")
-        now, then = _meaning(to_json(after)), _meaning(to_json(before))
+        now, then = meaning(to_json(after)), meaning(to_json(before))
         if after.name != before.name:
             yield FieldError(f"{path}.name", _FROZEN)
         for field in ("template", "minCount", "topologyRequest"):
@@ -240,29 +240,6 @@ def _check_ready_checks_kept(new: Workload, old: Workload) -> Errors:
 def _same_quota(new: Admission, old: Admission) -> bool:
     def quota(admission: Admission) -> Any:
         assignments = admission.pod_set_assignments
-        return admission.cluster_queue, [(a.name, a.count, a.flavors, _amounts(a.resource_usage)) for a in assignments]
+        return admission.cluster_queue, [(a.name, a.count, a.flavors, amounts(a.resource_usage)) for a in assignments]
 
     return new == old or bool(quota(new) == quota(old))
-
-
-def _meaning(value: Any) -> Any:
-    """`value` without what a Go client changes by reading and writing it: empty fields and quantities' spelling."""
-    if isinstance(value, list):
-        return [_meaning(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    fields = {
-        name: _amounts(item)
-        if name in ("requests", "limits", "overhead") and isinstance(item, dict)
-        else _meaning(item)
-        for name, item in value.items()
-    }
-    return {name: item for name, item in fields.items() if item not in (None, {}, [])}
-
-
-def _amounts(resources: Mapping[str, Any]) -> dict[str, Any]:
-    amounts = dict(resources)
-    for name, quantity in resources.items():
-        with suppress(QuantityError):
-            amounts[name] = parse_quantity(str(quantity))
-    return amounts
