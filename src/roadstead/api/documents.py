@@ -1,6 +1,7 @@
 """YAML that people wrote, read strictly and within limits."""
 
 import json
+import unicodedata
 from typing import Any
 
 import yaml
@@ -33,13 +34,25 @@ def read_documents(data: bytes) -> list[Any]:
         # The loader that is written in C overflows the stack on deep nesting, where this one raises.
         documents = [reader.value(node, "", 0) for node in yaml.compose_all(text, yaml.SafeLoader)]
     except yaml.MarkedYAMLError as error:
-        where = f"line {error.problem_mark.line + 1}" if error.problem_mark else "it"
-        raise DocumentError(f"{where} is not valid YAML ({error.problem}); check its indentation and quotes") from None
+        raise DocumentError(_syntax_problem(text, error)) from None
     except yaml.YAMLError:
         raise DocumentError("it holds control characters, so it is not YAML; save it as plain text") from None
     except RecursionError:
         raise DocumentError(_TOO_DEEP) from None
     return [document for document in documents if document is not None]
+
+
+def _syntax_problem(text: str, error: yaml.MarkedYAMLError) -> str:
+    if not error.problem_mark:
+        return f"it is not valid YAML ({error.problem}); check its indentation and quotes"
+    number = error.problem_mark.line + 1
+    # The author cannot see these causes, and the parser may stumble only on the line after one.
+    for earlier, line in reversed(list(enumerate(text.splitlines()[:number], 1))[-2:]):
+        for character in line.partition("#")[0]:
+            if character == "\t" or (character != " " and unicodedata.category(character) == "Zs"):
+                name = unicodedata.name(character, "tab").lower()
+                return f"line {earlier} is not valid YAML, as it has an invisible {name}; use plain spaces"
+    return f"line {number} is not valid YAML ({error.problem}); check its indentation and quotes"
 
 
 _TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep; check for an alias that refers to itself"

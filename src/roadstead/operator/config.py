@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roadstead.api.checks import shown
+from roadstead.api.checks import Errors, entry, shown
 from roadstead.api.conformance import check_shape
 from roadstead.api.documents import DocumentError, read_documents
 from roadstead.api.kueue.configuration import API_VERSION, KIND, Configuration, check_configuration
@@ -48,7 +48,7 @@ def load_config(path: Path | None) -> Config:
         return Config(Configuration())
     body = _body(path, _document(path))
     schema = schema_of(Configuration)
-    _refuse(path, check_shape(body, schema))
+    _refuse(path, check_shape(body, schema) or list(_blank_entries(body, schema, "")))
     try:
         settings = from_json(body, Configuration)
     except UnicodeEncodeError:
@@ -91,6 +91,22 @@ def _body(path: Path, document: Any) -> Json:
 def _refuse(path: Path, errors: list[FieldError]) -> None:
     if errors:
         raise ConfigError(path, str(errors[0]))
+
+
+def _blank_entries(value: Any, schema: Json, path: str) -> Errors:
+    """A setting without a value is merely absent, but to drop a label from a selector would widen it unnoticed."""
+    if isinstance(value, dict) and "properties" in schema:
+        for name, item in value.items():
+            if item is not None:
+                yield from _blank_entries(item, schema["properties"][name], f"{path}.{name}".removeprefix("."))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _blank_entries(item, schema["additionalProperties"], entry(path, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _blank_entries(item, schema["items"], f"{path}[{index}]")
+    elif value is None:
+        yield FieldError(path, "has no value; give it one or remove it")
 
 
 def _not_honoured(block: Json, schema: Json, prefix: str) -> Iterator[str]:

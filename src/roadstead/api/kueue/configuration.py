@@ -277,9 +277,10 @@ class Configuration(Model):
     roadstead: RoadsteadSettings = field(default_factory=RoadsteadSettings)
 
     def managed_namespaces(self, own_namespace: str) -> LabelSelector:
-        """The namespaces whose jobs are queued: unless the file says, all but kube-system and the operator's own."""
+        """The namespaces whose jobs are queued: those that the file selects, never kube-system or the operator's."""
         others = Requirement(key=_NAMESPACE_NAME, operator="NotIn", values=("kube-system", own_namespace))
-        return self.managed_jobs_namespace_selector or LabelSelector(match_expressions=(others,))
+        selector = self.managed_jobs_namespace_selector or LabelSelector()
+        return selector.replace(match_expressions=(*selector.match_expressions, others))
 
 
 def check_configuration(configuration: Configuration) -> Errors:
