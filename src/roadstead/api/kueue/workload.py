@@ -23,10 +23,10 @@ ClusterName = Annotated[str, Size(max=256)]
 class PodSet(Model):
     """Pods that are all alike."""
 
-    name: DnsLabel = "main"
-    """Tells this set from the Workload's others."""
     template: msgspec.Raw
     """The pods' template, as in a Job: see `kubectl explain podtemplate.template`."""
+    name: DnsLabel = "main"
+    """Tells this set from the Workload's others."""
     count: Count = 1
     """How many pods there are."""
     min_count: Positive | None = None
