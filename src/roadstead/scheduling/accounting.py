@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
-from roadstead.api.core import Container, LimitRangeItem, PodSpec, ResourceList
+from roadstead.api.core import Container, LimitRangeItem, PodSpec, ResourceList, ResourceRequirements
 from roadstead.api.quantity import parse_quantity, whole_units
 
 Amounts: TypeAlias = dict[str, Fraction]
@@ -30,20 +30,24 @@ def pod_units(
     total = _peak(spec, lambda container: _defaulted(container, per_container).requests)
     ceiling = _peak(spec, lambda container: _defaulted(container, per_container).limits)
     if spec.resources:
-        pod_limits = _pod_level(spec.resources.limits)
-        # A pod-level limit stands in for the request only where the containers request nothing.
-        total = pod_limits | total | _pod_level(spec.resources.requests)
-        ceiling |= pod_limits
-        _check("the pod", total, pod_limits, ())
+        own = _pod_level(spec, spec.resources)
+        _check_holds_containers(own, total, spec.containers, per_container)
+        total |= own.requests
+        ceiling |= own.limits
+        _check("the pod", total, own.limits, ())
     _check_bounds("the pod", total, ceiling, [each for each in ranges if each.type == "Pod"])
     total = _sum([total, _amounts(spec.overhead or overhead or {})])
     return {resource: whole_units(resource, amount) for resource, amount in total.items()}
 
 
-def _defaulted(container: Container, ranges: Sequence[LimitRangeItem]) -> _Resources:
+def _stated(container: Container) -> _Resources:
     """A container's own limit becomes its request before any LimitRange is consulted."""
     limits = _amounts(container.resources.limits)
-    requests = limits | _amounts(container.resources.requests)
+    return _Resources(limits | _amounts(container.resources.requests), limits)
+
+
+def _defaulted(container: Container, ranges: Sequence[LimitRangeItem]) -> _Resources:
+    requests, limits = _stated(container)
     for item in ranges:
         limits = _amounts(item.default) | limits
         requests = _amounts(item.default_request) | requests
@@ -82,15 +86,44 @@ def _check_bounds(who: str, requests: Amounts, limits: Amounts, ranges: Iterable
         for resource, least in item.min.items():
             if requests.get(resource, 0) < parse_quantity(least):
                 raise UnusablePod(f"{who} requests less {resource} than the LimitRange's minimum of {least}")
+            # A pod's limit leaves out the containers that have none, so it can be below the pod's request.
+            if resource in limits and limits[resource] < parse_quantity(least):
+                raise UnusablePod(f"{who} has a limit for {resource} below the LimitRange's minimum of {least}")
         for resource, most in item.max.items():
             if max(requests.get(resource, 0), limits.get(resource, 0)) > parse_quantity(most):
                 raise UnusablePod(f"{who} asks for more {resource} than the LimitRange's maximum of {most}")
+            if resource not in limits:
+                raise UnusablePod(f"{who} needs a limit for {resource}, since the LimitRange has a maximum of {most}")
 
 
-def _pod_level(resources: ResourceList) -> Amounts:
+def _pod_level(spec: PodSpec, resources: ResourceRequirements) -> _Resources:
+    """A pod with limits of its own gets its missing requests from what its containers state, or else from the limits.
+
+    That too happens before any LimitRange is consulted.
+    """
+    requests, limits = _shareable(_amounts(resources.requests)), _shareable(_amounts(resources.limits))
+    if limits:
+        requests = limits | _shareable(_peak(spec, lambda container: _stated(container).requests)) | requests
+    return _Resources(requests, limits)
+
+
+def _check_holds_containers(
+    pod: _Resources, total: Amounts, containers: Iterable[Container], ranges: Sequence[LimitRangeItem]
+) -> None:
+    for resource, request in pod.requests.items():
+        if request < total.get(resource, request):
+            raise UnusablePod(f"the pod requests less {resource} than its containers")
+    for container in containers:
+        for resource, limit in _defaulted(container, ranges).limits.items():
+            if limit > pod.limits.get(resource, limit):
+                raise UnusablePod(f"container {container.name} has a higher limit for {resource} than the pod")
+
+
+def _shareable(amounts: Amounts) -> Amounts:
+    """The resources that can be stated for a pod as a whole."""
     return {
         resource: amount
-        for resource, amount in _amounts(resources).items()
+        for resource, amount in amounts.items()
         if resource in ("cpu", "memory") or resource.startswith("hugepages-")
     }
 

@@ -78,7 +78,9 @@ class Round:
         key = waiter.request.key
         immune = {victim for victim, times in self.tree.grudges.get(key, {}).items() if times >= MAX_REPEATS}
         assignment = Assigner(waiter.request, queue, waiter.positions, classical_victims, immune).best()
-        if self._firm and not assignment.fits and (claim := self._old_claims.get(key)):
+        claim = self._old_claims.get(key)
+        # A Workload that has changed since is a new waiter, and the old assignment is not for it.
+        if self._firm and not assignment.fits and claim and claim.waiter is waiter:
             assignment = _still_good(claim) or assignment
         return Bid(queue, waiter, assignment)
 
@@ -164,6 +166,8 @@ class Round:
                 holder.evicted_at = self.now
                 grudges[holder.key] += 1
                 self.decisions.append(Preempt(holder.reservation, waiter.request, ground))
+                # Only a new eviction restarts the scans: while it merely waits, they could lead back here for ever.
+                waiter.positions = FROM_THE_TOP
                 self._move()
             firm_at = min(firm_at, holder.evicted_at + PATIENCE)
             holder.take_out()
@@ -180,8 +184,6 @@ class Round:
             queue.waitlist.favourite = waiter
             if firm:
                 queue.waitlist.step_aside(waiter)
-        if waiter.positions:
-            waiter.positions, self.settled = FROM_THE_TOP, False
         self._explain(waiter, (*bid.assignment.obstacles, AwaitingVictims(len(displaced))))
 
     def _wait(self, bid: Bid, *, outranked: bool, may_park: bool) -> None:

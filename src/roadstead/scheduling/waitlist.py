@@ -48,7 +48,7 @@ class Waitlist:
         self._waiters: dict[str, Waiter] = {}
         self._batches: dict[Shape, Batch] = {}
         self._fronts: list[Rank] = []  # the first of each batch that is not parked
-        self._parked: list[Batch] = []
+        self._parked: set[Batch] = set()
         self.aside: dict[str, Waiter] = {}  # those that are tried every round without taking the queue's turn
         self.favourite: Waiter | None = None  # the one that goes first, whatever its rank
 
@@ -92,7 +92,7 @@ class Waitlist:
         if not batch.parked:
             _discard(self._fronts, batch.ranks[0])
             batch.parked = True
-            self._parked.append(batch)
+            self._parked.add(batch)
         changed = batch.obstacles != waiter.obstacles
         batch.obstacles, waiter.obstacles, waiter.positions = waiter.obstacles, (), FROM_THE_TOP
         return [rank[-1] for rank in batch.ranks] if changed else []
@@ -100,8 +100,7 @@ class Waitlist:
     def wake(self) -> None:
         for batch in self._parked:
             batch.parked = False
-            if batch.ranks:
-                insort(self._fronts, batch.ranks[0])
+            insort(self._fronts, batch.ranks[0])
         self._parked.clear()
 
     def _link(self, waiter: Waiter) -> None:
@@ -124,6 +123,7 @@ class Waitlist:
                 insort(self._fronts, batch.ranks[0])
         if not batch.ranks:
             del self._batches[waiter.shape]
+            self._parked.discard(batch)
 
 
 def _discard(ranks: list[Rank], rank: Rank) -> None:
