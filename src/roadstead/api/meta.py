@@ -1,5 +1,6 @@
 """What all Kubernetes objects share: metadata, conditions, label selectors, and where a kind is served."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -7,6 +8,8 @@ from typing import Annotated, Generic, Literal, Self, TypeVar
 
 from roadstead.api.constraints import DNS_SUBDOMAIN, Atomic, Int64, KeyedBy, Pattern, Range, Size
 from roadstead.api.model import Model
+
+_INTEGER = re.compile("[-+]?[0-9]{1,19}")
 
 
 class OwnerReference(Model):
@@ -175,10 +178,9 @@ class Requirement(Model):
             case "DoesNotExist":
                 return value is None
             case "Gt" | "Lt" if value is not None and len(self.values) == 1:
-                try:
-                    difference = int(value) - int(self.values[0])
-                except ValueError:
+                if not (_INTEGER.fullmatch(value) and _INTEGER.fullmatch(self.values[0])):
                     return False
+                difference = int(value) - int(self.values[0])
                 return difference > 0 if self.operator == "Gt" else difference < 0
         return False
 

@@ -1,29 +1,19 @@
 """The keys and certificates of one control plane, and the kubeconfig that opens it."""
 
 import base64
-from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
-from ipaddress import ip_address
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from roadstead.errors import RoadsteadError
+from roadstead.kube.certificates import Identity, issue, key_pem, new_key
 from roadstead.local.files import write_private
 
 FRONT_PROXY_USER = "front-proxy-client"
-_LIFETIME = timedelta(days=3650)
 _API_NAMES = ("localhost", "kubernetes", "kubernetes.default", "kubernetes.default.svc")
-
-
-@dataclass(frozen=True)
-class _Identity:
-    key: ec.EllipticCurvePrivateKey
-    certificate: x509.Certificate
 
 
 def issue_certificates(folder: Path, service_ip: str) -> None:
@@ -33,10 +23,9 @@ def issue_certificates(folder: Path, service_ip: str) -> None:
     that they never expire in a folder that is in use.
     """
     folder.mkdir(mode=0o700, exist_ok=True)
-    names = [x509.DNSName(name) for name in (*_API_NAMES, "kubernetes.default.svc.cluster.local")]
-    addresses = [x509.IPAddress(ip_address(address)) for address in ("127.0.0.1", service_ip)]
+    hosts = (*_API_NAMES, "kubernetes.default.svc.cluster.local", "127.0.0.1", service_ip)
     authority = _issue(folder, "ca", "roadstead-ca")
-    _issue(folder, "apiserver", "kube-apiserver", authority, hosts=(*names, *addresses))
+    _issue(folder, "apiserver", "kube-apiserver", authority, hosts=hosts)
     _issue(folder, "admin", "roadstead-admin", authority, group="system:masters")
     # Whoever this authority vouches for may speak for any user, so it must not be the one that signs users.
     front_proxy = _issue(folder, "front-proxy-ca", "roadstead-front-proxy-ca")
@@ -65,10 +54,7 @@ def admin_kubeconfig(folder: Path, server: str) -> bytes:
 
 def _key(path: Path) -> ec.EllipticCurvePrivateKey:
     if not path.exists():
-        pem = ec.generate_private_key(ec.SECP256R1()).private_bytes(
-            serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
-        )
-        write_private(path, pem)
+        write_private(path, key_pem(new_key()))
     try:
         key = serialization.load_pem_private_key(path.read_bytes(), None)
     except (ValueError, TypeError):
@@ -79,49 +65,8 @@ def _key(path: Path) -> ec.EllipticCurvePrivateKey:
 
 
 def _issue(
-    folder: Path,
-    file: str,
-    name: str,
-    issuer: _Identity | None = None,
-    *,
-    group: str = "",
-    hosts: tuple[x509.GeneralName, ...] = (),
-) -> _Identity:
-    """An authority if there is no `issuer`, a server if there are `hosts`, else a client."""
-    key = _key(folder / f"{file}.key")
-    signer = issuer.key if issuer else key
-    groups = [x509.NameAttribute(NameOID.ORGANIZATION_NAME, group)] if group else []
-    subject = x509.Name([*groups, x509.NameAttribute(NameOID.COMMON_NAME, name)])
-    now = datetime.now(UTC)
-    usage = x509.KeyUsage(
-        digital_signature=True,
-        key_cert_sign=issuer is None,
-        content_commitment=False,
-        key_encipherment=False,
-        data_encipherment=False,
-        key_agreement=False,
-        crl_sign=False,
-        encipher_only=False,
-        decipher_only=False,
-    )
-    builder = (
-        x509.CertificateBuilder()
-        .subject_name(subject)
-        .issuer_name(issuer.certificate.subject if issuer else subject)
-        .public_key(key.public_key())
-        .serial_number(x509.random_serial_number())
-        .not_valid_before(now - timedelta(days=1))
-        .not_valid_after(now + _LIFETIME)
-        .add_extension(x509.BasicConstraints(ca=issuer is None, path_length=None), critical=True)
-        .add_extension(usage, critical=True)
-        .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
-        .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(signer.public_key()), critical=False)
-    )
-    if issuer:
-        purpose = ExtendedKeyUsageOID.SERVER_AUTH if hosts else ExtendedKeyUsageOID.CLIENT_AUTH
-        builder = builder.add_extension(x509.ExtendedKeyUsage([purpose]), critical=False)
-    if hosts:
-        builder = builder.add_extension(x509.SubjectAlternativeName(hosts), critical=False)
-    certificate = builder.sign(signer, hashes.SHA256())
-    write_private(folder / f"{file}.crt", certificate.public_bytes(serialization.Encoding.PEM))
-    return _Identity(key, certificate)
+    folder: Path, file: str, name: str, issuer: Identity | None = None, *, group: str = "", hosts: Sequence[str] = ()
+) -> Identity:
+    identity = issue(name, issuer, key=_key(folder / f"{file}.key"), group=group, hosts=hosts)
+    write_private(folder / f"{file}.crt", identity.certificate_pem)
+    return identity

@@ -64,6 +64,12 @@ class Process:
     def running(self) -> bool:
         return self._child.poll() is None
 
+    def has_printed(self, line: str) -> bool:
+        with suppress(FileNotFoundError), self.log.open("rb") as log:
+            log.seek(self._log_start)
+            return f"{line}\n".encode() in log
+        return False
+
     def output(self) -> str:
         """The end of what this process has written."""
         try:

@@ -1,0 +1,53 @@
+"""The entry point. Each command's module imports what is heavy inside the command, so that `--help` stays quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from roadstead.cli.up import down, up
+from roadstead.errors import RoadsteadError
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command()(up)
+app.command()(down)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"roadstead {version('roadstead')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _roadstead(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Queue and run AI workloads on Kubernetes."""
+
+
+def main() -> None:
+    try:
+        try:
+            app(prog_name="roadstead")
+        finally:
+            sys.stdout.flush()  # Left to the interpreter's exit, a closed pipe would be reported there.
+    except RoadsteadError as error:
+        print(error, file=sys.stderr)
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)

@@ -1,0 +1,113 @@
+"""Admission hooks: what one is asked, what it may answer, and which requests it wants to see."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic
+
+import msgspec
+
+from roadstead.api.meta import FieldError, LabelSelector, Object, ObjectT, Resource
+from roadstead.api.model import Json, Model, decode, encode
+
+
+class UserInfo(Model):
+    username: str = ""
+    groups: tuple[str, ...] = ()
+
+
+class Request(Model):
+    uid: str
+    name: str = ""
+    namespace: str = ""
+    user_info: UserInfo = msgspec.field(default_factory=UserInfo)
+    object: msgspec.Raw = msgspec.Raw(b"null")
+    old_object: msgspec.Raw = msgspec.Raw(b"null")
+
+
+@dataclass(frozen=True)
+class Review(Generic[ObjectT]):
+    new: ObjectT
+    old: ObjectT | None
+    """None on creation."""
+    request: Request
+
+
+@dataclass(frozen=True)
+class Verdict:
+    errors: Sequence[FieldError] = ()
+    """Any error refuses the request."""
+    changes: Json = field(default_factory=dict)
+    """A merge patch. Only a mutating hook can have one."""
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Hook(Generic[ObjectT]):
+    """It fails closed, so let it see as little as it can."""
+
+    name: str
+    resource: Resource[ObjectT]
+    review: Callable[[Review[ObjectT]], Verdict]
+    operations: tuple[str, ...] = ("CREATE", "UPDATE")
+    mutating: bool = False
+    subresource: str = ""
+    objects: LabelSelector = field(default_factory=LabelSelector)
+    namespaces: LabelSelector = field(default_factory=LabelSelector)
+    condition: str = ""
+    """CEL over `object`, `oldObject` and `request`, which the API server works out without calling us."""
+
+    def answer(self, request: Request) -> Json:
+        """The `response` of an AdmissionReview."""
+        verdict = self._verdict(request)
+        response: Json = {"uid": request.uid, "allowed": not verdict.errors, "warnings": verdict.warnings}
+        if verdict.errors:
+            response["status"] = _refusal(self.resource, request, verdict.errors)
+        elif verdict.changes:
+            steps = _json_patch(msgspec.json.decode(request.object), verdict.changes, "")
+            response |= {"patchType": "JSONPatch", "patch": encode(steps)}
+        return response
+
+    def _verdict(self, request: Request) -> Verdict:
+        try:
+            new = decode(request.object, self.resource.model)
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem, _, path = str(error).partition(" - at `$.")
+            return Verdict([FieldError(path.removesuffix("`") or "spec", f"cannot be read: {problem}")])
+        try:
+            old = decode(request.old_object, self.resource.model)
+        except (msgspec.DecodeError, RecursionError):
+            old = None  # There is none, or this request repairs it.
+        return self.review(Review(new, old, request))
+
+
+def differs(*paths: str) -> str:
+    """A `Hook.condition`: the object is new, or one of these fields, such as `spec` or `metadata.labels`, changes."""
+    optional = [".?".join(["", *path.split(".")]) for path in paths]
+    return " || ".join(["oldObject == null", *(f"object{path} != oldObject{path}" for path in optional)])
+
+
+def _refusal(resource: Resource[Object], request: Request, errors: Sequence[FieldError]) -> Json:
+    causes = [{"reason": "FieldValueInvalid", "field": each.path, "message": each.problem} for each in errors]
+    return {
+        "code": 422,
+        "reason": "Invalid",
+        "message": "; ".join(map(str, errors)),
+        "details": {"group": resource.group, "kind": resource.kind, "name": request.name, "causes": causes},
+    }
+
+
+def _json_patch(target: Json, changes: Json, path: str) -> list[Json]:
+    """A merge patch as the JSON patch that admission demands."""
+    steps: list[Json] = []
+    for name, value in changes.items():
+        at = f"{path}/{name.replace('~', '~0').replace('/', '~1')}"
+        present: Any = target.get(name)
+        if isinstance(value, dict):
+            if not isinstance(present, dict):
+                steps.append({"op": "add", "path": at, "value": (present := {})})
+            steps += _json_patch(present, value, at)
+        elif value is not None:
+            steps.append({"op": "add", "path": at, "value": value})
+        elif name in target:
+            steps.append({"op": "remove", "path": at})
+    return steps

@@ -1,0 +1,75 @@
+"""All the informers of one process. A custom kind's runs for as long as its CRD serves it."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from roadstead.api.meta import Object, ObjectT, Resource
+from roadstead.kube.client import ApiError, Client, Unreachable
+from roadstead.kube.crds import DEFINITIONS
+from roadstead.kube.informer import Informer
+
+log = logging.getLogger(__name__)
+
+
+class Cache:
+    """Declare every informer, then `run` it."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._informers: dict[Resource[Object], Informer[Any]] = {}
+        self._conditions: dict[Informer[Any], Callable[[], bool]] = {}
+        self._reconsider = asyncio.Event()
+
+    def informer(self, resource: Resource[ObjectT]) -> Informer[ObjectT]:
+        """Everyone who asks for the same resource shares one."""
+        if resource not in self._informers:
+            informer = self._informers[resource] = Informer(self._client, resource)
+            if _is_custom(resource):
+                name = resource.qualified_name
+                definitions = self.informer(DEFINITIONS.where(fields=f"metadata.name={name}"))
+                self.run_while(
+                    informer, lambda: any(each.serves(resource.version) for each in definitions), definitions
+                )
+        return self._informers[resource]
+
+    def run_while(self, informer: Informer[Any], condition: Callable[[], bool], *sources: Informer[Any]) -> None:
+        """Keep `informer` stopped and empty unless `condition`, which depends on `sources` alone, holds."""
+        self._conditions[informer] = condition
+        for source in sources:
+            source.on_change(lambda *_: self._reconsider.set())
+
+    def find(self, resource: Resource[ObjectT]) -> Informer[ObjectT] | None:
+        return self._informers.get(resource)
+
+    async def run(self) -> None:
+        running: dict[Informer[Any], asyncio.Task[None]] = {}
+        async with asyncio.TaskGroup() as group:
+            while True:
+                self._reconsider.clear()
+                for informer in self._informers.values():
+                    if (wanted := self._wanted(informer)) and informer not in running:
+                        running[informer] = group.create_task(informer.run())
+                    elif not wanted and informer in running:
+                        log.info("No longer watching %s.", informer.resource.qualified_name)
+                        running.pop(informer).cancel()
+                        informer.clear()
+                await self._reconsider.wait()
+
+    async def filled(self) -> None:
+        """Wait until everything that is served has been listed. Raises what no amount of waiting would cure."""
+        while behind := [each for each in self._informers.values() if self._wanted(each) and not each.live]:
+            for failure in filter(None, (informer.failure for informer in behind)):
+                passing = failure.status not in (401, 403) if isinstance(failure, ApiError) else False
+                if not (passing or isinstance(failure, Unreachable)):
+                    raise failure
+            await asyncio.sleep(0.01)
+
+    def _wanted(self, informer: Informer[Any]) -> bool:
+        return informer not in self._conditions or self._conditions[informer]()
+
+
+def _is_custom(resource: Resource[Object]) -> bool:
+    # A CRD's group has a dot, and those under k8s.io are reserved for Kubernetes itself.
+    return "." in resource.group and not resource.group.endswith(".k8s.io")

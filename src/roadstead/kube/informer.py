@@ -1,0 +1,125 @@
+"""Keeps a `Store` equal to a collection on the API server, and never lets an object in it go back in time."""
+
+import asyncio
+import logging
+import random
+from collections.abc import Callable
+from contextlib import aclosing
+
+import msgspec
+
+from roadstead.api.meta import Object, ObjectT, Resource
+from roadstead.api.model import decode
+from roadstead.errors import RoadsteadError
+from roadstead.kube.client import ApiError, Change, Client
+from roadstead.kube.store import Store, version_of
+
+log = logging.getLogger(__name__)
+
+WATCH_SECONDS = 120, 240
+"""The server is asked to end each watch within this range, which bounds how long a dead connection goes unnoticed."""
+MAX_PAUSE = 5.0
+
+
+class Informer(Store[ObjectT]):
+    def __init__(self, client: Client, resource: Resource[ObjectT]) -> None:
+        super().__init__()
+        self.resource = resource
+        self.live = False
+        """Whether the store stands for the collection: not before the first list, nor while its kind is not served."""
+        self.failure: RoadsteadError | None = None
+        """What went wrong with the latest attempt to list."""
+        self.on_live: list[Callable[[], None]] = []
+        self._client = client
+        self._position = 0  # every change up to this version has been seen
+
+    async def run(self) -> None:
+        pause, must_list = 0.0, True
+        while True:
+            position = self._position
+            try:
+                if must_list:
+                    await self._list()
+                    must_list = False
+                await self._watch()
+            except (RoadsteadError, msgspec.DecodeError) as error:
+                if must_list and isinstance(error, RoadsteadError):
+                    self.failure = error
+                expired = isinstance(error, ApiError) and error.status == 410
+                must_list |= expired or "Too large resource version" in str(error) or isinstance(error, ValueError)
+                if self.live and not expired:
+                    log.warning("Watching %s will be tried again: %s", self.resource.qualified_name, error)
+                pause = max(pause, getattr(error, "retry_after", 0))
+            pause = 0 if self._position != position else min(max(2 * pause, 0.05), max(pause, MAX_PAUSE))
+            await asyncio.sleep(pause * random.uniform(1, 1.2))
+
+    def clear(self) -> None:
+        """The kind is no longer served. `run` must have been stopped."""
+        self.live, self.failure, self._position = False, None, 0
+        for stored in self:
+            self.put(stored.key, None)
+
+    def observe(self, body: bytes) -> None:
+        """Take in the answer to a write of our own, ahead of the watch."""
+        written = self._read(body)
+        # If the watch has passed this version, the object may since have gone, and must not come back.
+        if self.live and written and version_of(written) > self._position:
+            self._advance(written)
+
+    async def _list(self) -> None:
+        listed: dict[str, ObjectT | None] = {}
+        async for page in self._client.pages(self.resource):
+            position = int(page.metadata.resource_version)
+            for item in page.items:
+                found = self._read(item)
+                key = (found or decode(item, Object)).key
+                known = self.get(key)
+                # Holding on to what is known keeps a relist from doubling the memory.
+                listed[key] = known if found and known and found.metadata == known.metadata else found
+
+        # Nothing is awaited from here on, so nobody acts on half a list.
+        rewound = position < self._position  # as when etcd is restored from a backup
+        for stored in self:
+            if stored.key not in listed and (rewound or version_of(stored) <= position):
+                self.put(stored.key, None)
+        for key, found in listed.items():
+            if found and rewound:
+                self.put(key, found)
+            elif found:
+                self._advance(found)
+        self._position, self.failure = position, None
+        if not self.live:
+            self.live = True
+            for notify in self.on_live:
+                notify()
+
+    async def _watch(self) -> None:
+        async with aclosing(
+            self._client.watch(self.resource, self._position, random.randint(*WATCH_SECONDS))
+        ) as stream:
+            async for change in stream:
+                self._take(change)
+
+    def _take(self, change: Change) -> None:
+        if change.type in ("ADDED", "MODIFIED") and (changed := self._read(change.object)):
+            self._advance(changed)
+            self._position = version_of(changed)
+            return
+        head = decode(change.object, Object)
+        self._position = version_of(head)
+        if change.type == "DELETED" and (known := self.get(head.key)) and version_of(known) <= self._position:
+            self.put(head.key, None)
+
+    def _advance(self, new: ObjectT) -> None:
+        key = new.key
+        known = self.get(key)
+        if known is None or version_of(new) > version_of(known):
+            self.put(key, new)
+
+    def _read(self, body: bytes | msgspec.Raw) -> ObjectT | None:
+        """None for a malformed object. Its last good version stays, so a Workload does not lose its quota over it."""
+        try:
+            return decode(body, self.resource.model)
+        except (msgspec.DecodeError, RecursionError) as error:
+            log.warning("Ignoring this version of %s %s: %s", self.resource.kind, decode(body, Object).key, error)
+            return None

@@ -1,0 +1,168 @@
+"""Reads kubeconfig files as kubectl does: several are merged, and the first to name a thing wins."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from roadstead.api.checks import did_you_mean, shown
+from roadstead.api.documents import DocumentError, read_documents
+from roadstead.api.model import Json, Model, from_json
+from roadstead.errors import RoadsteadError
+
+MAX_BYTES = 16 * 1024 * 1024
+
+SectionT = TypeVar("SectionT", bound=Model)
+
+
+class KubeconfigError(RoadsteadError):
+    pass
+
+
+class Extension(Model):
+    name: str = ""
+    extension: Any = None
+
+
+class Cluster(Model, rename="kebab"):
+    server: str = ""
+    certificate_authority: str = ""
+    certificate_authority_data: bytes = b""
+    insecure_skip_tls_verify: bool = False
+    tls_server_name: str = ""
+    proxy_url: str = ""
+    extensions: tuple[Extension, ...] = ()
+
+
+class Variable(Model):
+    name: str
+    value: str = ""
+
+
+class ExecPlugin(Model):
+    command: str
+    api_version: str = "client.authentication.k8s.io/v1"
+    args: tuple[str, ...] = ()
+    env: tuple[Variable, ...] = ()
+    install_hint: str = ""
+    provide_cluster_info: bool = False
+    interactive_mode: str = "IfAvailable"
+
+
+class AuthProvider(Model):
+    name: str = ""
+
+
+class User(Model, rename="kebab"):
+    client_certificate: str = ""
+    client_certificate_data: bytes = b""
+    client_key: str = ""
+    client_key_data: bytes = b""
+    token: str = ""
+    token_file: str = msgspec.field(default="", name="tokenFile")
+    username: str = ""
+    password: str = ""
+    as_user: str = msgspec.field(default="", name="as")
+    as_groups: tuple[str, ...] = ()
+    exec: ExecPlugin | None = None
+    auth_provider: AuthProvider | None = None
+
+
+class _Context(Model):
+    cluster: str = ""
+    user: str = ""
+    namespace: str = ""
+
+
+class _Entry(Model):
+    """Its section is decoded only if it is chosen, so that a broken context does not spoil the others."""
+
+    name: str
+    cluster: Json = {}
+    user: Json = {}
+    context: Json = {}
+
+
+class _File(Model, rename="kebab"):
+    current_context: str = ""
+    clusters: tuple[_Entry, ...] = ()
+    users: tuple[_Entry, ...] = ()
+    contexts: tuple[_Entry, ...] = ()
+
+
+@dataclass(frozen=True)
+class Destination:
+    """One context of a kubeconfig. Its paths are absolute."""
+
+    cluster: Cluster
+    user: User
+    namespace: str = "default"
+
+
+def kubeconfig_paths(given: Path | None) -> list[Path]:
+    """The files to read: the one given, else those in $KUBECONFIG, else the usual one."""
+    if given:
+        return [given]
+    listed = [Path(each) for each in os.environ.get("KUBECONFIG", "").split(os.pathsep) if each]
+    return listed or [Path.home() / ".kube" / "config"]
+
+
+def read_kubeconfig(paths: Sequence[Path], context: str | None = None) -> Destination:
+    files = {path.absolute(): _read(path) for path in paths if os.path.exists(path)}  # noqa: PTH110 (never raises)
+    where = " or ".join(map(str, paths))
+    if not files:
+        raise KubeconfigError(
+            f"There is no kubeconfig at {where}; give one with --kubeconfig, or start a cluster with `roadstead up`."
+        )
+    name = context or next((file.current_context for file in files.values() if file.current_context), "")
+    if not name:
+        raise KubeconfigError(f"The kubeconfig {where} has no current context; choose one with --context.")
+
+    chosen, _ = _section(files, "context", name, _Context)
+    cluster, folder = _section(files, "cluster", chosen.cluster, Cluster)
+    cluster = cluster.replace(certificate_authority=_beside(folder, cluster.certificate_authority))
+    user, folder = _section(files, "user", chosen.user, User) if chosen.user else (User(), folder)
+    paths_of_user = ("client_certificate", "client_key", "token_file")
+    user = user.replace(**{field: _beside(folder, getattr(user, field)) for field in paths_of_user})
+    if user.exec and os.sep in user.exec.command:
+        user = user.replace(exec=user.exec.replace(command=_beside(folder, user.exec.command)))
+    return Destination(cluster, user, chosen.namespace or "default")
+
+
+def _read(path: Path) -> _File:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise DocumentError(f"it is larger than {MAX_BYTES // 2**20} MiB")
+        return from_json(next(iter(read_documents(data)), {}), _File)
+    except OSError as error:
+        raise _unusable(path, (error.strerror or str(error)).lower()) from None
+    except (DocumentError, msgspec.DecodeError, UnicodeError) as error:
+        raise _unusable(path, str(error)) from None
+
+
+def _section(files: dict[Path, _File], sort: str, name: str, model: type[SectionT]) -> tuple[SectionT, Path]:
+    """The first context, cluster or user of that name, and the folder that its paths are relative to."""
+    entries = [(entry, path) for path, file in files.items() for entry in getattr(file, f"{sort}s")]
+    for entry, path in entries:
+        if entry.name == name:
+            try:
+                return from_json(getattr(entry, sort), model), path.parent
+            except msgspec.DecodeError as error:
+                raise _unusable(path, f"in the {sort} {shown(name)}: {error}") from None
+    hint = did_you_mean(name, [entry.name for entry, _ in entries]) or "; `kubectl config view` shows what it has."
+    raise KubeconfigError(f"The kubeconfig {' or '.join(map(str, files))} has no {sort} {shown(name)}{hint}")
+
+
+def _beside(folder: Path, path: str) -> str:
+    return str(folder / path) if path else ""
+
+
+def _unusable(path: Path, problem: str) -> KubeconfigError:
+    return KubeconfigError(
+        f"Cannot use the kubeconfig {path}: {problem}; correct it or give another with --kubeconfig."
+    )

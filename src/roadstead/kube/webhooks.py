@@ -1,0 +1,176 @@
+"""Serves admission hooks over TLS with a certificate of its own, and registers them with the API server."""
+
+import asyncio
+import json
+import logging
+import secrets
+import ssl
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from roadstead.api.meta import LabelSelector, Object, Resource
+from roadstead.api.model import Json, Model, decode, encode
+from roadstead.errors import RoadsteadError
+from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
+from roadstead.kube.certificates import issue, key_pem
+from roadstead.kube.client import FIELD_MANAGER, ApiError, Client, path_of, typed
+from roadstead.kube.events import EVENTS
+from roadstead.kube.tls import load_identity
+
+log = logging.getLogger(__name__)
+
+CONFIGURATION_NAME = "roadstead"
+MAX_REVIEW_BYTES = 8 * 1024 * 1024  # An object and its old version, of up to 3 MiB each.
+PROBE_LABEL = "roadstead.dev/webhook-probe"
+PROBE_SECONDS = 30
+
+_CONFIGURATIONS = {
+    mutating: Resource("admissionregistration.k8s.io", "v1", kind, f"{kind.lower()}s", Object, namespaced=False)
+    for mutating, kind in ((True, "MutatingWebhookConfiguration"), (False, "ValidatingWebhookConfiguration"))
+}
+
+
+class _AdmissionReview(Model):
+    request: Request
+
+
+class _Identified(Model):
+    user_info: UserInfo
+
+
+class _SelfReview(Model):
+    status: _Identified
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where to listen, and how the API server gets there: through a Service, or else straight to the address."""
+
+    host: str
+    port: int
+    service: str = ""
+    namespace: str = ""
+
+
+class WebhookServer:
+    def __init__(self, client: Client, endpoint: Endpoint) -> None:
+        self._client = client
+        self._endpoint = endpoint
+        self._port = endpoint.port
+        self._authority = issue("roadstead-webhook-ca")
+        self._hooks: dict[str, Hook[Any]] = {}
+        self._probed: set[tuple[bool, str]] = set()
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[None]:
+        endpoint = self._endpoint
+        host = f"{endpoint.service}.{endpoint.namespace}.svc" if endpoint.service else endpoint.host
+        identity = issue("roadstead-webhook", self._authority, hosts=[host])
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        load_identity(tls, identity.certificate_pem, key_pem(identity.key))
+        app = web.Application(client_max_size=MAX_REVIEW_BYTES)
+        app.router.add_post("/admit/{hook}", self._admit)
+        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await runner.setup()
+        try:
+            try:
+                await web.TCPSite(runner, endpoint.host or None, endpoint.port, ssl_context=tls).start()
+            except OSError as error:
+                raise RoadsteadError(
+                    f"Cannot serve webhooks on {endpoint.host}:{endpoint.port} ({error.strerror});"
+                    " set another webhook.host or webhook.port in the configuration."
+                ) from None
+            self._port = runner.addresses[0][1]
+            yield
+        finally:
+            await runner.cleanup()
+
+    async def register(self, hooks: Sequence[Hook[Any]]) -> None:
+        """Make these the only hooks, and return once the API server is seen to call them."""
+        token = secrets.token_hex(8)
+        hooks = [*hooks, self._probe(True, token), self._probe(False, token)]
+        self._hooks |= {hook.name: hook for hook in hooks}
+        # We check our own writes before making them, and to be asked again would double their cost.
+        not_ours = (
+            f"request.userInfo.username != {json.dumps(await self._username())}"
+            f" || request.?options.?fieldManager.orValue('') != '{FIELD_MANAGER}'"
+        )
+        for mutating, resource in _CONFIGURATIONS.items():
+            entries = [self._entry(hook, not_ours) for hook in hooks if hook.mutating == mutating]
+            await self._client.apply(resource, {"metadata": {"name": CONFIGURATION_NAME}, "webhooks": entries})
+        await self._await_probes(token)
+
+    async def _admit(self, http: web.Request) -> web.Response:
+        if (hook := self._hooks.get(http.match_info["hook"])) is None:
+            raise web.HTTPNotFound
+        try:
+            request = decode(await http.read(), _AdmissionReview).request
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise web.HTTPBadRequest(text=f"This is not an AdmissionReview: {error}") from None
+        review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": hook.answer(request)}
+        return web.Response(body=encode(review), content_type="application/json")
+
+    def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
+        endpoint, resource, path = self._endpoint, hook.resource, f"/admit/{hook.name}"
+        address: Json = {
+            "url": f"https://{f'[{endpoint.host}]' if ':' in endpoint.host else endpoint.host}:{self._port}{path}"
+        }
+        if endpoint.service:
+            address = {"service": {"name": endpoint.service, "namespace": endpoint.namespace, "path": path}}
+        conditions = {"not-ours": not_ours, "relevant": hook.condition}
+        return {
+            "name": f"{hook.name}.roadstead.dev",
+            "clientConfig": address | {"caBundle": self._authority.certificate_pem},
+            "rules": [
+                {
+                    "apiGroups": [resource.group],
+                    "apiVersions": [resource.version],
+                    "resources": [f"{resource.plural}/{hook.subresource}".rstrip("/")],
+                    "operations": hook.operations,
+                }
+            ],
+            "objectSelector": hook.objects,
+            "namespaceSelector": hook.namespaces,
+            "matchConditions": [{"name": name, "expression": each} for name, each in conditions.items() if each],
+            "failurePolicy": "Fail",
+            "sideEffects": "None",
+            "admissionReviewVersions": ["v1"],
+        } | ({"reinvocationPolicy": "IfNeeded"} if hook.mutating else {})
+
+    async def _username(self) -> str:
+        question = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
+        answer = await self._client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", question)
+        return decode(answer, _SelfReview).status.user_info.username
+
+    def _probe(self, mutating: bool, token: str) -> Hook[Object]:
+        """A hook that only this registration has. The API server takes in a configuration whole, or not yet."""
+
+        def note(_: Review[Object]) -> Verdict:
+            self._probed.add((mutating, token))
+            return Verdict()
+
+        name = f"{'mutating' if mutating else 'validating'}-probe"
+        return Hook(name, EVENTS, note, ("CREATE",), mutating, objects=LabelSelector(match_labels={PROBE_LABEL: token}))
+
+    async def _await_probes(self, token: str) -> None:
+        metadata = {"name": "roadstead-probe", "labels": {PROBE_LABEL: token}}
+        probe = typed(EVENTS, {"metadata": metadata, "involvedObject": {"kind": "Namespace", "name": "default"}})
+        query = {"dryRun": "All", "fieldManager": "roadstead-probe"}
+        problem = "it never called them"
+        self._probed.clear()
+        try:
+            async with asyncio.timeout(PROBE_SECONDS):
+                while not self._probed >= {(True, token), (False, token)}:
+                    try:
+                        await self._client.request("POST", path_of(EVENTS, "default"), probe, query=query)
+                    except ApiError as error:
+                        problem = error.message
+                    await asyncio.sleep(0.02)
+        except TimeoutError:
+            way_out = "check the Service" if self._endpoint.service else "--local needs an API server on this machine"
+            raise RoadsteadError(f"The API server cannot reach the webhooks ({problem}); {way_out}.") from None

@@ -1,0 +1,232 @@
+"""The one place from which controllers' writes are sent: by priority, one at a time per object, and never stale.
+
+The writer retries nothing. A write that cannot be sent, or fails, is dropped, and its author is asked to think again.
+"""
+
+import asyncio
+import logging
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Coroutine, Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from roadstead.errors import RoadsteadError
+from roadstead.kube.cache import Cache
+from roadstead.kube.client import REQUEST_SECONDS, ApiError, Client, RequestError
+from roadstead.kube.effects import Event, Priority, Write
+from roadstead.kube.events import EventLog
+
+log = logging.getLogger(__name__)
+
+CONCURRENCY = 24
+TURN = 16
+"""Every so many sends, the write that has waited longest goes, whatever its priority."""
+
+# Messages and Events are the background. They use the API server when nothing else of ours does.
+BACKGROUND_CONCURRENCY = 4
+SETTLING = 0.5
+"""Seconds for which they are held, since the message of a Workload that is admitted meanwhile need not be written."""
+QUIET = 0.05
+"""Seconds without another write before they flow freely. Until then, one is sent each time that this has passed."""
+MAX_LAG = 60.0
+"""Seconds after which they flow whatever else is being sent."""
+
+
+class Author(Protocol):
+    """Whoever decides writes, each for a `subject` such as the key of a job."""
+
+    def landed(self, subject: str) -> None: ...
+
+    def outdated(self, subject: str) -> None:
+        """A write was not sent, because its object has changed since."""
+
+    def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
+        """With a `refusal`, neither this write nor an earlier try at it has landed or ever will."""
+
+
+Target: TypeAlias = tuple[str, str, str]  # group, plural, key
+
+
+@dataclass(slots=True, eq=False)
+class _Ticket:
+    author: Author
+    subject: str
+    write: Write
+    since: float
+
+
+class Writer:
+    def __init__(self, client: Client, cache: Cache, may_write: Callable[[], bool] = lambda: True) -> None:
+        self.events = EventLog(client)
+        self._client = client
+        self._cache = cache
+        self._may_write = may_write
+        self._lanes: list[OrderedDict[_Ticket, None]] = [OrderedDict() for _ in Priority]
+        self._unsent: dict[tuple[Author, str], list[_Ticket]] = {}
+        self._busy: dict[Target, list[_Ticket]] = {}  # the write in flight, then those that found it in their way
+        self._in_doubt: OrderedDict[Target, tuple[str, float]] = OrderedDict()  # version, and until when
+        self._in_flight = {"urgent": 0, "background": 0}
+        self._last_active = {"urgent": 0.0, "background": 0.0}
+        self._sends = 0
+        self._paused_until = 0.0
+        self._stirred = asyncio.Event()
+
+    def submit(self, author: Author, subject: str, writes: Iterable[Write]) -> None:
+        """These replace the author's unsent writes for the subject. One that replaces its like keeps its place."""
+        earlier = self._unsent.pop((author, subject), [])
+        tickets = []
+        for write in writes:
+            if ticket := next((each for each in earlier if _alike(each.write, write)), None):
+                earlier.remove(ticket)
+                ticket.write = write
+            else:
+                ticket = _Ticket(author, subject, write, time.monotonic())
+                self._lanes[write.priority][ticket] = None
+                self._stirred.set()
+            tickets.append(ticket)
+        for ticket in earlier:
+            del self._lanes[ticket.write.priority][ticket]
+        if tickets:
+            self._unsent[author, subject] = tickets
+
+    def record(self, event: Event) -> None:
+        self.events.record(event)
+        self._stirred.set()
+
+    def may_land(self, target: Target, version: str) -> bool:
+        """Whether a write that was sent for this version of the object could still turn out to be stored."""
+        doubted, until = self._in_doubt.get(target, ("", 0))
+        return target in self._busy or (doubted == version and time.monotonic() < until)
+
+    async def run(self) -> None:
+        loop = asyncio.get_running_loop()
+        async with asyncio.TaskGroup() as group:
+            while True:
+                self._stirred.clear()
+                pause = self._dispatch(group)
+                alarm = loop.call_later(pause, self._stirred.set) if pause is not None else None
+                await self._stirred.wait()
+                if alarm:
+                    alarm.cancel()
+
+    def _dispatch(self, group: asyncio.TaskGroup) -> float | None:
+        """Start all that can start. Returns how soon to look again even if nothing happens."""
+        now = time.monotonic()
+        if now < self._paused_until:
+            return self._paused_until - now
+
+        def start(sort: str, sending: Coroutine[Any, Any, None] | None) -> None:
+            if sending:
+                self._in_flight[sort] += 1
+                self._last_active[sort] = now
+                group.create_task(self._track(sort, sending))
+
+        urgent, messages = self._lanes[: Priority.MESSAGE], self._lanes[Priority.MESSAGE]
+        while self._in_flight["urgent"] < CONCURRENCY and (heads := [next(iter(lane)) for lane in urgent if lane]):
+            self._sends += 1
+            start("urgent", self._take(heads[0] if self._sends % TURN else min(heads, key=lambda each: each.since)))
+
+        while self._in_flight["background"] < BACKGROUND_CONCURRENCY:
+            message, event_wait = next(iter(messages), None), self.events.longest_wait()
+            if message is None and event_wait is None:
+                return None
+            message_wait = now - message.since if message else 0
+            wait = max(message_wait, event_wait or 0)
+            loaded = self._in_flight["urgent"] or now < self._last_active["urgent"] + QUIET
+            if wait < SETTLING or (loaded and wait < MAX_LAG and now < self._last_active["background"] + QUIET):
+                return max(SETTLING - wait, QUIET)
+            self._sends += 1
+            if message and message_wait >= SETTLING and (self._sends % TURN or message_wait == wait):
+                start("background", self._take(message))
+            else:
+                start("background", self._send_event())
+        return None
+
+    def _take(self, ticket: _Ticket) -> Coroutine[Any, Any, None] | None:
+        write = ticket.write
+        del self._lanes[write.priority][ticket]
+        siblings = self._unsent[ticket.author, ticket.subject]
+        siblings.remove(ticket)
+        if not siblings:
+            del self._unsent[ticket.author, ticket.subject]
+
+        if (target := target_of(write)) in self._busy:
+            self._busy[target].append(ticket)
+            return None
+        if (informer := self._cache.find(write.resource)) and informer.live:
+            known = informer.get(write.key)
+            if (known.metadata.resource_version if known else "") != write.version:
+                ticket.author.outdated(ticket.subject)
+                return None
+        self._busy[target] = [ticket]
+        return self._send(ticket, target)
+
+    async def _track(self, sort: str, sending: Coroutine[Any, Any, None]) -> None:
+        try:
+            await sending
+        finally:
+            self._in_flight[sort] -= 1
+            if sort == "urgent":
+                self._last_active[sort] = time.monotonic()
+            self._stirred.set()
+
+    async def _send(self, ticket: _Ticket, target: Target) -> None:
+        write = ticket.write
+        try:
+            if not self._may_write():
+                raise RoadsteadError("The Lease may have lapsed.")
+            body = await self._client.request(write.method, write.path, write.body, content_type=write.content_type)
+        except RoadsteadError as error:
+            held_up = self._busy.pop(target)[1:]
+            self._fail(ticket, target, error)
+        else:
+            held_up = self._busy.pop(target)[1:]
+            self._in_doubt.pop(target, None)
+            if write.method != "DELETE" and (informer := self._cache.find(write.resource)):
+                informer.observe(body)
+            for event in write.events:
+                self.events.record(event)
+            ticket.author.landed(ticket.subject)
+        for other in held_up:
+            # To send the same again at once would undo the backoff after a failure, or repeat a deletion.
+            if (other.author, other.subject, other.write) != (ticket.author, ticket.subject, write):
+                other.author.outdated(other.subject)
+
+    def _fail(self, ticket: _Ticket, target: Target, error: RoadsteadError) -> None:
+        write, now = ticket.write, time.monotonic()
+        self._back_off(error)
+        if isinstance(error, RequestError) and not error.definite:
+            self._in_doubt[target] = write.version, now + 2 * REQUEST_SECONDS
+            self._in_doubt.move_to_end(target)
+        while self._in_doubt and next(iter(self._in_doubt.values()))[1] < now:
+            self._in_doubt.popitem(last=False)
+
+        status = error.status if isinstance(error, ApiError) else 0
+        overtaken = status in (404, 409)
+        log.log(
+            logging.DEBUG if overtaken else logging.WARNING, "Writing %s %s: %s", write.resource.kind, write.key, error
+        )
+        refusal = None
+        if isinstance(error, ApiError) and error.definite and not (overtaken or status in (401, 429)):
+            refusal = None if self.may_land(target, write.version) else error
+        ticket.author.failed(ticket.subject, write, refusal)
+
+    async def _send_event(self) -> None:
+        try:
+            await self.events.send_one()
+        except RoadsteadError as error:
+            self._back_off(error)
+            await asyncio.sleep(1)
+
+    def _back_off(self, error: RoadsteadError) -> None:
+        if isinstance(error, RequestError):
+            self._paused_until = max(self._paused_until, time.monotonic() + error.retry_after)
+
+
+def target_of(write: Write) -> Target:
+    return write.resource.group, write.resource.plural, write.key
+
+
+def _alike(one: Write, other: Write) -> bool:
+    return (one.priority, one.path, one.key) == (other.priority, other.path, other.key)

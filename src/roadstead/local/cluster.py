@@ -1,0 +1,62 @@
+"""The whole embedded cluster: control plane, operator and simulated fleet, started in order and watched over."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from pathlib import Path
+
+from roadstead.local.control_plane import ControlPlane
+from roadstead.local.fleet import DEFAULT_FLEET, Fleet
+from roadstead.local.operator_process import OperatorProcess, operator_command
+from roadstead.local.programs import find_programs
+from roadstead.local.simulator import simulate_fleet
+
+
+@asynccontextmanager
+async def running_cluster(plane: ControlPlane, fleet: Fleet, operator: Sequence[str]) -> AsyncIterator[None]:
+    """Enter once everything is ready, and leave once everything is gone.
+
+    If a part fails for good, the body is cancelled, and a `RoadsteadError` says which part and why.
+    """
+    process = OperatorProcess(operator, plane.internal_kubeconfig, plane.logs / "operator.log")
+    with ExitStack() as cleanup:
+        cleanup.callback(plane.stop)
+        cleanup.callback(process.stop)
+        await plane.start()
+        # Before the controllers, which need its webhooks to answer and should find its CRDs at their first look.
+        await process.start()
+        await plane.start_controllers()
+        try:
+            async with asyncio.TaskGroup() as group:
+                ready = asyncio.Event()
+                tasks = (
+                    group.create_task(_supervise(plane, process)),
+                    group.create_task(simulate_fleet(plane.internal_kubeconfig, fleet, ready)),
+                )
+                await ready.wait()
+                yield
+                for task in tasks:
+                    task.cancel()
+        except ExceptionGroup as failures:
+            first = failures.exceptions[0]
+            raise first from first.__cause__
+
+
+@asynccontextmanager
+async def temporary_cluster(
+    fleet: Fleet = DEFAULT_FLEET, operator: Sequence[str] | None = None
+) -> AsyncIterator[ControlPlane]:
+    """A `running_cluster` that leaves nothing behind. Reach it through the result's `kubeconfig`."""
+    programs = await find_programs()
+    with tempfile.TemporaryDirectory(prefix="roadstead-") as folder:
+        plane = ControlPlane(Path(folder), programs, durable=False)
+        async with running_cluster(plane, fleet, operator or operator_command()):
+            yield plane
+
+
+async def _supervise(plane: ControlPlane, operator: OperatorProcess) -> None:
+    while True:
+        plane.check()
+        operator.revive()
+        await asyncio.sleep(0.2)
