@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from roadstead.errors import RoadsteadError
 from roadstead.local.control_plane import ControlPlane
 from roadstead.local.fleet import DEFAULT_FLEET, Fleet
 from roadstead.local.operator_process import OperatorProcess, operator_command
@@ -39,7 +40,9 @@ async def running_cluster(plane: ControlPlane, fleet: Fleet, operator: Sequence[
                 for task in tasks:
                     task.cancel()
         except ExceptionGroup as failures:
-            first = failures.exceptions[0]
+            first: Exception = failures
+            while isinstance(first, ExceptionGroup):
+                first = first.exceptions[0]
             raise first from first.__cause__
 
 
@@ -51,8 +54,14 @@ async def temporary_cluster(
     programs = await find_programs()
     with tempfile.TemporaryDirectory(prefix="roadstead-") as folder:
         plane = ControlPlane(Path(folder), programs, durable=False)
-        async with running_cluster(plane, fleet, operator or operator_command()):
-            yield plane
+        try:
+            async with running_cluster(plane, fleet, operator or operator_command()):
+                yield plane
+        except RoadsteadError as error:
+            cause, names_log, _ = str(error).rpartition(f"; its log is {plane.logs}")
+            if not names_log:
+                raise
+            raise RoadsteadError(f"{cause}; `roadstead up` starts the same cluster, and keeps its logs.") from error
 
 
 async def _supervise(plane: ControlPlane, operator: OperatorProcess) -> None:

@@ -15,6 +15,7 @@ BLOCK_LABEL = "roadstead.dev/block"
 RACK_LABEL = "roadstead.dev/rack"
 GPU = "nvidia.com/gpu"
 GPU_MODEL_LABEL = "nvidia.com/gpu.product"
+LEASE_NAMESPACE = "kube-node-lease"
 
 _PRESSURES = {
     "MemoryPressure": "KubeletHasSufficientMemory",
@@ -83,7 +84,7 @@ def usable(node: Node) -> bool:
 def lease_manifest(node: Node, now: datetime) -> Json:
     name = node.metadata.name
     return {
-        "metadata": {"name": name, "namespace": "kube-node-lease", "ownerReferences": [NODES.owner_reference(node)]},
+        "metadata": {"name": name, "namespace": LEASE_NAMESPACE, "ownerReferences": [NODES.owner_reference(node)]},
         "spec": {
             "holderIdentity": name,
             "leaseDurationSeconds": NODE_GRACE_SECONDS,

@@ -49,12 +49,16 @@ def running_status(pod: Pod, now: datetime) -> Json:
         "startTime": now,
         "podIP": address,
         "podIPs": [{"ip": address}],
-        "conditions": [
-            {"type": type, "status": "True", "lastTransitionTime": now}
-            for type in ("PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready")
-        ],
+        "conditions": ready_conditions(now),
         **_containers(pod, now, main=running, sidecar=running),
     }
+
+
+def ready_conditions(now: datetime) -> list[Json]:
+    return [
+        {"type": type, "status": "True", "lastTransitionTime": now.replace(microsecond=0)}
+        for type in ("PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready")
+    ]
 
 
 def final_status(pod: Pod, end: Ending) -> Json:
