@@ -80,3 +80,12 @@ def _difference(old: Json, new: Json) -> Json:
         if value != before:
             patch[key] = _difference(before, value) if isinstance(value, dict) and isinstance(before, dict) else value
     return patch
+
+
+def combined(first: Json, second: Json) -> Json:
+    """One merge patch that does what both do. Where they disagree, the second wins."""
+    result = dict(first)
+    for key, value in second.items():
+        both_maps = isinstance(value, dict) and isinstance(first.get(key), dict)
+        result[key] = combined(first[key], value) if both_maps else value
+    return result

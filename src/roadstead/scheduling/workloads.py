@@ -8,7 +8,7 @@ import msgspec
 from roadstead.api.core import LimitRangeItem, ResourceList, read_template
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload
 from roadstead.api.meta import find_condition
-from roadstead.api.quantity import from_units, to_units
+from roadstead.api.quantity import Quantity, QuantityError, from_units, to_units
 from roadstead.scheduling.accounting import pod_units
 from roadstead.scheduling.decisions import Admit
 from roadstead.scheduling.demand import Constraints, PodSetDemand, Pool, Request, Reservation
@@ -85,12 +85,20 @@ def usage_of(workload: Workload, admission: Admission) -> dict[Pool, int]:
         admitted = full.get(given.name, 0) if given.count is None else given.count
         remaining = needed.get(given.name, admitted)
         for resource, flavor in given.flavors.items():
-            amount = max(0, to_units(resource, given.resource_usage.get(resource, 0)))
+            amount = _stored_units(resource, given.resource_usage.get(resource, 0))
             if remaining < admitted:
                 amount = amount * remaining // admitted
             pool = Pool(flavor, resource)
             usage[pool] = usage.get(pool, 0) + amount
     return usage
+
+
+@lru_cache(maxsize=1024)
+def _stored_units(resource: str, quantity: Quantity) -> int:
+    try:
+        return max(0, to_units(resource, quantity))
+    except QuantityError:  # The webhook refuses it, but may not have been registered.
+        return 0
 
 
 def _queued_at(workload: Workload) -> float:

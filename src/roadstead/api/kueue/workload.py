@@ -11,7 +11,7 @@ from roadstead.api.core import ResourceList
 from roadstead.api.kueue.flavor import PodToleration
 from roadstead.api.kueue.names import GROUP, VERSION
 from roadstead.api.kueue.placement import TopologyAssignment, TopologyRequest
-from roadstead.api.meta import Conditions, Object, Resource
+from roadstead.api.meta import Condition, Conditions, Object, Resource, find_condition
 from roadstead.api.model import Model
 
 MAX_POD_SETS = 18
@@ -278,6 +278,27 @@ class Workload(Object):
     """What it asks for."""
     status: WorkloadStatus = field(default_factory=WorkloadStatus)
     """What it was given, or why it waits."""
+
+    def condition(self, type: str) -> Condition | None:
+        return find_condition(self.status.conditions, type)
+
+    def holds(self, type: str) -> Condition | None:
+        """The condition, if it is True."""
+        condition = find_condition(self.status.conditions, type)
+        return condition if condition and condition.holds else None
+
+    @property
+    def finished(self) -> bool:
+        return self.holds("Finished") is not None
+
+    @property
+    def quota(self) -> Admission | None:
+        """What it holds now. A finished Workload keeps its admission only as a record."""
+        return None if self.finished else self.status.admission
+
+    @property
+    def local_queue_key(self) -> str:
+        return f"{self.metadata.namespace}/{self.spec.queue_name}"
 
     CONSTRAINTS = (
         Rule(

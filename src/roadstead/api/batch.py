@@ -1,0 +1,45 @@
+"""batch/v1 Jobs. The models are partial: never write one back whole."""
+
+from datetime import datetime
+
+import msgspec
+from msgspec import field
+
+from roadstead.api.core import StatusCondition
+from roadstead.api.meta import Object, Resource
+from roadstead.api.model import Model
+
+
+class JobSpec(Model):
+    template: msgspec.Raw = msgspec.Raw(b"{}")
+    parallelism: int = 1
+    completions: int | None = None
+    completion_mode: str = "NonIndexed"
+    suspend: bool = False
+
+    def __post_init__(self) -> None:
+        # A decoded Raw is a view, which would keep alive the whole page of objects that it arrived in.
+        msgspec.structs.force_setattr(self, "template", self.template.copy())
+
+
+class UncountedPods(Model):
+    succeeded: tuple[str, ...] = ()
+
+
+class JobStatus(Model):
+    conditions: tuple[StatusCondition, ...] = ()
+    start_time: datetime | None = None
+    active: int = 0
+    ready: int = 0
+    terminating: int = 0
+    succeeded: int = 0
+    failed_indexes: str = ""
+    uncounted_terminated_pods: UncountedPods = field(default_factory=UncountedPods)
+
+
+class Job(Object):
+    spec: JobSpec = field(default_factory=JobSpec)
+    status: JobStatus = field(default_factory=JobStatus)
+
+
+JOBS = Resource("batch", "v1", "Job", "jobs", Job)

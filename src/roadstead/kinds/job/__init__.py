@@ -1,0 +1,1 @@
+"""batch/v1 Job. Kubernetes runs it, so all that is here is how it is queued."""

@@ -1,0 +1,50 @@
+"""Puts the controllers and hooks together."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from roadstead.api.kueue.configuration import Configuration
+from roadstead.api.openapi import TemplateSchema
+from roadstead.kube.admission import Hook
+from roadstead.kube.cache import Cache
+from roadstead.kube.client import Client
+from roadstead.kube.writer import Writer
+from roadstead.operator.kinds import enabled_kinds
+from roadstead.queueing.admitter import Admitter
+from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.hooks import kueue_hooks
+from roadstead.queueing.jobs.controller import JobController
+from roadstead.queueing.jobs.hooks import job_hooks
+from roadstead.queueing.jobs.policy import JobPolicy
+from roadstead.queueing.priorities import PriorityController
+from roadstead.queueing.queues import QueueControllers
+from roadstead.queueing.workloads import WorkloadController
+from roadstead.scheduling.scheduler import Scheduler
+
+
+class Operator:
+    def __init__(self, client: Client, settings: Configuration, may_write: Callable[[], bool]) -> None:
+        self.cache = Cache(client)
+        self._writer = writer = Writer(client, self.cache, may_write)
+        catalog = Catalog(self.cache)
+        self._admitter = admitter = Admitter(catalog, writer, Scheduler())
+        self._policy = policy = JobPolicy(catalog, settings)
+        self._kinds = enabled_kinds(settings)
+        self._controllers = [
+            WorkloadController(catalog, admitter, writer).controller,
+            PriorityController(catalog, writer).controller,
+            *QueueControllers(catalog, admitter, writer).controllers,
+            *(JobController(kind, catalog, policy, writer).controller for kind in self._kinds),
+        ]
+
+    def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
+        return [*kueue_hooks(templates), *(hook for kind in self._kinds for hook in job_hooks(kind, self._policy))]
+
+    async def run(self) -> None:
+        """Decide and write. The cache must be filled first: until then, quota that is held would look free."""
+        async with asyncio.TaskGroup() as group:
+            group.create_task(self._admitter.run())
+            group.create_task(self._writer.run())
+            for controller in self._controllers:
+                group.create_task(controller.run())

@@ -1,0 +1,28 @@
+"""What an admission adds to a job's pods, so that they land on the nodes that the quota stands for."""
+
+from roadstead.api.checks import is_dns_label
+from roadstead.api.kueue.names import CLUSTER_QUEUE_LABEL, LOCAL_QUEUE_LABEL, POD_SET_LABEL, WORKLOAD_ANNOTATION
+from roadstead.api.kueue.workload import Admission, Workload
+from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.jobs.templates import Additions
+
+
+class MissingFlavor(LookupError):
+    pass
+
+
+def additions_for(catalog: Catalog, workload: Workload, admission: Admission) -> dict[str, Additions]:
+    """By pod set. Raises `Conflict` or `MissingFlavor`."""
+    labels = {LOCAL_QUEUE_LABEL: workload.spec.queue_name} if len(workload.spec.queue_name) <= 63 else {}
+    if is_dns_label(admission.cluster_queue):
+        labels[CLUSTER_QUEUE_LABEL] = admission.cluster_queue
+    result = {}
+    for assignment in admission.pod_set_assignments:
+        additions = result[assignment.name] = Additions(
+            labels | {POD_SET_LABEL: assignment.name}, {WORKLOAD_ANNOTATION: workload.metadata.name}
+        )
+        for name in sorted(set(assignment.flavors.values())):
+            if (flavor := catalog.flavors.get(name)) is None:
+                raise MissingFlavor(name)
+            additions.add(node_selector=flavor.spec.node_labels, tolerations=flavor.spec.tolerations)
+    return result

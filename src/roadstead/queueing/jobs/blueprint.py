@@ -1,0 +1,96 @@
+"""The Workload that a job should have, and how a stored one differs from it."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+
+from roadstead.api.kueue.names import IN_USE_FINALIZER, JOB_UID_LABEL, QUEUE_LABEL
+from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec
+from roadstead.api.meta import Object, ObjectMeta, Resource
+from roadstead.api.model import Json
+from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
+from roadstead.queueing.priorities import Rank
+
+
+def workload_name(resource: Resource[Object], job: Object) -> str:
+    """The name that Kueue gives it. Since it follows from the job, a second attempt cannot make a second Workload."""
+    identity = "\n".join((resource.kind, resource.group, job.metadata.name, job.metadata.uid))
+    digest = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()[:5]
+    return f"{f'{resource.kind.lower()}-{job.metadata.name}'[:247].rstrip('.')}-{digest}"
+
+
+def new_workload(
+    resource: Resource[Object], job: Object, pod_sets: Iterable[PodSet], rank: Rank, copied_labels: Iterable[str]
+) -> Json:
+    labels = {key: job.metadata.labels[key] for key in copied_labels if key in job.metadata.labels}
+    metadata = {
+        "name": workload_name(resource, job),
+        "namespace": job.metadata.namespace,
+        "labels": labels | {JOB_UID_LABEL: job.metadata.uid},
+        "finalizers": [IN_USE_FINALIZER],
+        "ownerReferences": [resource.owner_reference(job)],
+    }
+    spec = WorkloadSpec(
+        pod_sets=_copied(pod_sets),
+        queue_name=queue_of(job.metadata),
+        priority_class_ref=rank.source,
+        priority=rank.value,
+    )
+    return {"metadata": metadata, "spec": spec}
+
+
+def queue_of(job: ObjectMeta) -> str:
+    return job.labels.get(QUEUE_LABEL, "")
+
+
+def updates(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...]) -> Json:
+    """The merge patch of the spec that brings a Workload without quota in line with its job, which is not started."""
+    changes: Json = {}
+    stored = workload.spec.pod_sets
+    if len(pod_sets) != len(stored) or not all(
+        wanted.replace(template=present.template) == present and same_template(wanted.template, present.template)
+        for wanted, present in zip(pod_sets, stored, strict=True)
+    ):
+        changes["podSets"] = _copied(pod_sets)
+    if queue_of(job.metadata) != workload.spec.queue_name:
+        changes["queueName"] = queue_of(job.metadata) or None
+    return changes
+
+
+def misfit(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int]) -> str | None:
+    """Why the Workload, whose pod sets can no longer be changed, is not right for the job. None if it is."""
+    if queue_of(job.metadata) != workload.spec.queue_name:
+        return "its queue has changed"
+    if [each.name for each in pod_sets] != [each.name for each in workload.spec.pod_sets]:
+        return "its pod sets have changed"
+    counts = admitted_counts(workload)
+    for wanted, stored in zip(pod_sets, workload.spec.pod_sets, strict=True):
+        if wanted.count != (counts[stored.name] if started(wanted.template) else stored.count):
+            return "its number of pods has changed"
+        if not same_demand(wanted.template, stored.template):
+            return "its pod template has changed"
+    spare = {each.name: each.count for each in reclaimable(workload, remaining)}
+    if workload.quota and any(spare.get(each.name, 0) < each.count for each in workload.status.reclaimable_pods):
+        return "it needs quota that it has given back"
+    return None
+
+
+def admitted_counts(workload: Workload) -> dict[str, int]:
+    """The size at which each pod set runs. Only a set with a minimum can be made smaller than it asked."""
+    admission = workload.status.admission
+    given = {each.name: each.count for each in admission.pod_set_assignments if each.count} if admission else {}
+    return {
+        each.name: each.count if each.min_count is None else given.get(each.name, each.count)
+        for each in workload.spec.pod_sets
+    }
+
+
+def reclaimable(workload: Workload, remaining: Mapping[str, int]) -> tuple[ReclaimablePod, ...]:
+    return tuple(
+        ReclaimablePod(name=each.name, count=each.count - remaining[each.name])
+        for each in workload.spec.pod_sets
+        if remaining.get(each.name, each.count) < each.count
+    )
+
+
+def _copied(pod_sets: Iterable[PodSet]) -> tuple[PodSet, ...]:
+    return tuple(each.replace(template=copy_for_workload(each.template)) for each in pod_sets)

@@ -1,0 +1,68 @@
+"""What a kind of job must say about itself in order to be queued. All of it is pure: objects in, values out."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple
+
+from roadstead.api.kueue.workload import PodSet
+from roadstead.api.meta import FieldError, ObjectT, Resource
+from roadstead.api.model import Json
+
+
+class Outcome(NamedTuple):
+    succeeded: bool
+    message: str
+
+
+@dataclass(frozen=True)
+class JobState:
+    suspended: bool
+    """Whether it has been told not to run."""
+    active: bool
+    """Whether it has pods that have not been told to stop."""
+    terminating: bool = False
+    """Whether it has pods that have been told to stop, and have yet to."""
+    pods_ready: bool = False
+    outcome: Outcome | None = None
+    """Set once it has ended for good."""
+    remaining: Mapping[str, int] = field(default_factory=dict)
+    """For each pod set that is running out of work, the most pods that it will still need at once."""
+
+
+@dataclass(frozen=True)
+class PodSetEdit:
+    name: str
+    template: Json
+    """A merge patch of the template's labels, annotations, node selector, tolerations and scheduling gates."""
+    count: int | None = None
+    """Given only for a pod set that has a `min_count`, and only if its size must change."""
+
+
+class JobKind(ABC, Generic[ObjectT]):
+    name: str
+    """As in the configuration's `integrations.frameworks`."""
+    resource: Resource[ObjectT]
+
+    @abstractmethod
+    def pod_sets(self, job: ObjectT) -> tuple[PodSet, ...]:
+        """The pods that the job would run as it stands. Raises `ValueError`, with the cause, if that cannot be told."""
+
+    @abstractmethod
+    def state(self, job: ObjectT) -> JobState: ...
+
+    @abstractmethod
+    def edit(self, job: ObjectT, edits: Sequence[PodSetEdit]) -> Json:
+        """The merge patch that makes these edits, to start the job or to undo that."""
+
+    def suspend(self, suspended: bool) -> Json:
+        """The merge patch that stops the job, or lets it run."""
+        return {"spec": {"suspend": suspended}}
+
+    def unlock(self, job: ObjectT) -> Json | None:
+        """A merge patch of the status, if one must land before the templates of a suspended job can be edited."""
+        return None
+
+    def validate(self, job: ObjectT, old: ObjectT | None) -> Iterable[FieldError]:
+        """What is wrong with a queued job beyond what all kinds are checked for. `old` is None on creation."""
+        return ()

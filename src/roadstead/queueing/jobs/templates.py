@@ -1,0 +1,168 @@
+"""Pod templates: the Workload's copy of one, what starting a job adds to it, and whether two still agree."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from roadstead.api.core import Toleration
+from roadstead.api.equivalence import meaning
+from roadstead.api.kueue.names import CLUSTER_QUEUE_LABEL, LOCAL_QUEUE_LABEL, POD_SET_LABEL, WORKLOAD_ANNOTATION
+from roadstead.api.model import Json, Model, decode, encode, from_json, merge_patch, to_json
+
+_OURS = frozenset({POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, WORKLOAD_ANNOTATION})
+_PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
+_DEMAND = ("containers", "initContainers", "resources", "overhead", "runtimeClassName", "resourceClaims")
+
+
+class Conflict(ValueError):
+    pass
+
+
+class _Metadata(Model):
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+class _Template(Model):
+    metadata: _Metadata = msgspec.field(default_factory=_Metadata)
+    spec: msgspec.Raw = msgspec.Raw(b"{}")
+
+
+@dataclass
+class Additions:
+    """What starting a job adds to the pods of one set."""
+
+    labels: dict[str, str] = field(default_factory=dict)
+    annotations: dict[str, str] = field(default_factory=dict)
+    node_selector: dict[str, str] = field(default_factory=dict)
+    tolerations: list[Toleration] = field(default_factory=list)
+    gates: list[str] = field(default_factory=list)
+
+    def add(
+        self,
+        *,
+        labels: Mapping[str, str] = {},
+        annotations: Mapping[str, str] = {},
+        node_selector: Mapping[str, str] = {},
+        tolerations: Iterable[Toleration] = (),
+    ) -> None:
+        """Raises `Conflict` if a key already has another value."""
+        self.labels = _joined("label", self.labels, labels)
+        self.annotations = _joined("annotation", self.annotations, annotations)
+        self.node_selector = _joined("node selector", self.node_selector, node_selector)
+        self.tolerations += tolerations
+
+
+def started(template: msgspec.Raw) -> bool:
+    """Whether the template has what was added to start its job."""
+    return WORKLOAD_ANNOTATION in decode(template, _Template).metadata.annotations
+
+
+def copy_for_workload(template: msgspec.Raw) -> msgspec.Raw:
+    parsed = decode(template, _Template)
+    spec = msgspec.Raw(_without_repeated_env(bytes(parsed.spec)))
+    return msgspec.Raw(encode({"metadata": _users_own(parsed.metadata), "spec": spec}))
+
+
+def without_labels(template: msgspec.Raw, unwanted: frozenset[str]) -> msgspec.Raw:
+    parsed = decode(template, _Template)
+    labels = {key: value for key, value in parsed.metadata.labels.items() if key not in unwanted}
+    return msgspec.Raw(encode(parsed.replace(metadata=parsed.metadata.replace(labels=labels))))
+
+
+def same_template(one: msgspec.Raw, other: msgspec.Raw) -> bool:
+    first, second = decode(one, _Template), decode(other, _Template)
+    return _users_own(first.metadata) == _users_own(second.metadata) and _meaning(first) == _meaning(second)
+
+
+def same_demand(current: msgspec.Raw, admitted: msgspec.Raw) -> bool:
+    """Whether quota that was given for one template is right for the other."""
+    fields = _DEMAND if started(current) else (*_DEMAND, *_PLACEMENT, "affinity")
+    first, second = _meaning(decode(current, _Template)), _meaning(decode(admitted, _Template))
+    return all(first.get(name) == second.get(name) for name in fields)
+
+
+def reshape(current: msgspec.Raw, original: msgspec.Raw, additions: Additions) -> Json:
+    """The merge patch that leaves `current` with these additions and no earlier ones. Raises `Conflict`."""
+    now = decode(current, _Template)
+    base = decode(original, _Template) if started(current) else now
+    own, spec = _users_own(base.metadata), _spec(bytes(base.spec))
+    tolerations, gates = list(spec.get("tolerations") or ()), list(spec.get("schedulingGates") or ())
+    for toleration in additions.tolerations:
+        if not any(_same_toleration(from_json(each, Toleration), toleration) for each in tolerations):
+            tolerations.append(to_json(toleration))
+    gates += [{"name": name} for name in additions.gates if {"name": name} not in gates]
+    wanted = _editable(
+        _joined("label", own.labels, additions.labels),
+        _joined("annotation", own.annotations, additions.annotations),
+        {
+            "nodeSelector": _joined("node selector", spec.get("nodeSelector") or {}, additions.node_selector),
+            "tolerations": tolerations,
+            "schedulingGates": gates,
+        },
+    )
+    return merge_patch(_editable(now.metadata.labels, now.metadata.annotations, _spec(bytes(now.spec))), wanted)
+
+
+def _editable(labels: Mapping[str, str], annotations: Mapping[str, str], spec: Json) -> Json:
+    # The two maps are always there, so that a patch names the keys to drop and spares any that the kind hid from us.
+    placement = {name: spec[name] for name in _PLACEMENT if spec.get(name)}
+    return {"metadata": {"labels": labels, "annotations": annotations}, "spec": placement}
+
+
+def _users_own(metadata: _Metadata) -> _Metadata:
+    return _Metadata(
+        labels={key: value for key, value in metadata.labels.items() if key not in _OURS},
+        annotations={key: value for key, value in metadata.annotations.items() if key not in _OURS},
+    )
+
+
+def _joined(what: str, present: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
+    for key, value in added.items():
+        if present.get(key, value) != value:
+            raise Conflict(f"the {what} {key} is {present[key]!r}, but its admission needs {value!r}")
+    return {**present, **added}
+
+
+def _same_toleration(one: Toleration, other: Toleration) -> bool:
+    def essence(each: Toleration) -> tuple[str, ...]:
+        return each.key, each.operator or "Equal", each.value, each.effect
+
+    return essence(one) == essence(other)
+
+
+# Jobs come in crowds whose templates differ only in their labels, so the work on specs is remembered.
+
+
+@lru_cache(maxsize=256)
+def _spec(spec: bytes) -> Json:
+    """Shared between callers: never change the result."""
+    return decode(spec, dict[str, Any] | None) or {}  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _without_repeated_env(spec: bytes) -> bytes:
+    """A Job may name a variable twice, and the last wins. Kueue's schema for Workloads does not allow it."""
+    changed = dict(_spec(spec))
+    for sort in ("containers", "initContainers"):
+        if changed.get(sort):
+            changed[sort] = [
+                each | {"env": list({variable.get("name"): variable for variable in each["env"]}.values())}
+                if each.get("env")
+                else each
+                for each in changed[sort]
+            ]
+    return encode(changed)
+
+
+def _meaning(template: _Template) -> Json:
+    return _spec_meaning(bytes(template.spec))
+
+
+@lru_cache(maxsize=256)
+def _spec_meaning(spec: bytes) -> Json:
+    result: Json = meaning(msgspec.json.decode(_without_repeated_env(spec)))
+    return result

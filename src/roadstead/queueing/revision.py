@@ -1,0 +1,110 @@
+"""The next status of a Workload, built up step by step and then written at once. No I/O, and the time is given."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from roadstead.api.kueue.workload import WORKLOADS, Admission, EvictionCount, SchedulingStats, Workload
+from roadstead.api.meta import with_condition
+from roadstead.api.model import merge_patch
+from roadstead.kube.effects import Effect, Event, Priority, Wake, event, patch
+
+DEACTIVATED = "Deactivated"
+_REQUEUED_AT_ONCE = ("Preempted", "NodeFailures")
+
+
+class Revision:
+    def __init__(self, stored: Workload, now: datetime) -> None:
+        self.stored = stored
+        self.now = now
+        self.workload = stored
+        """As it will be."""
+        self.events: list[Event] = []
+        self._priority = Priority.MESSAGE
+        self._alarms: list[datetime] = []
+
+    def effects(self) -> Iterator[Effect]:
+        if self.workload.status != self.stored.status:
+            changes = {"status": merge_patch(self.stored.status, self.workload.status)}
+            yield patch(WORKLOADS, self.stored, changes, self._priority, subresource="status", events=self.events)
+        if self._alarms:
+            yield Wake(min(self._alarms))
+
+    # Small steps
+
+    def change(self, priority: Priority, **fields: Any) -> None:
+        """Set fields of the status. The write is as urgent as the most urgent step that changed something."""
+        status = self.workload.status
+        if any(getattr(status, name) != value for name, value in fields.items()):
+            self.workload = self.workload.replace(status=status.replace(**fields))
+            self._priority = min(self._priority, priority)
+
+    def set(self, type: str, holds: bool, reason: str, message: str, priority: Priority = Priority.STATUS) -> bool:
+        """Set a condition. False if it already said so."""
+        old = self.workload.condition(type)
+        if old and (old.holds, old.reason, old.message) == (holds, reason, message):
+            return False
+        conditions, generation = self.workload.status.conditions, self.stored.metadata.generation
+        changed = with_condition(conditions, type, holds, reason, message, now=self.now, generation=generation)
+        self.change(priority, conditions=changed)
+        return True
+
+    def note(self, reason: str, message: str, *, warning: bool = False) -> None:
+        self.events.append(event(WORKLOADS, self.stored, reason, message, warning=warning))
+
+    def due(self, at: datetime) -> bool:
+        """Whether `at` has come. If not, the Workload is looked at again when it does."""
+        if at > self.now:
+            self._alarms.append(at)
+        return at <= self.now
+
+    # The transitions of a Workload's life
+
+    def reserve(self, admission: Admission) -> None:
+        queue = admission.cluster_queue
+        self.change(Priority.ADMISSION, admission=admission, resource_requests=())
+        self.set("QuotaReserved", True, "QuotaReserved", f"Quota reserved in ClusterQueue {queue}")
+        requeued = self.workload.holds("Requeued")
+        since = requeued.last_transition_time if requeued else self.stored.metadata.creation_timestamp or self.now
+        self.note(
+            "QuotaReserved", f"Quota reserved in ClusterQueue {queue} after {(self.now - since).total_seconds():.0f}s"
+        )
+        for type in ("Evicted", "Preempted"):
+            if earlier := self.workload.holds(type):
+                self.set(type, False, "QuotaReserved", f"Previously: {earlier.message}")
+
+    def admit(self, cluster_queue: str) -> None:
+        self.set("Admitted", True, "Admitted", "The workload is admitted", Priority.ADMISSION)
+        self.note("Admitted", f"Admitted by ClusterQueue {cluster_queue}")
+
+    def evict(self, reason: str, message: str, cause: str = "") -> None:
+        """Ask for the Workload's pods to be stopped. It keeps its quota until `release`."""
+        spelt = f"{reason}DueTo{cause}" if cause and reason == DEACTIVATED else reason
+        self.set("Evicted", True, spelt, message, Priority.EVICTION)
+        self.note(f"EvictedDueTo{spelt}", message)
+        counts = {(each.reason, each.underlying_cause): each.count for each in self._evictions()}
+        counts[reason, cause] = counts.get((reason, cause), 0) + 1
+        evictions = tuple(EvictionCount(reason=r, underlying_cause=c, count=n) for (r, c), n in counts.items())
+        self.change(Priority.EVICTION, scheduling_stats=SchedulingStats(evictions=evictions))
+
+    def release(self) -> None:
+        """Give back the quota of an evicted Workload whose pods are gone."""
+        if evicted := self.workload.holds("Evicted"):
+            self.set("Requeued", evicted.reason in _REQUEUED_AT_ONCE, evicted.reason, evicted.message)
+            self.unreserve("Pending", evicted.message)
+
+    def unreserve(self, reason: str, message: str) -> None:
+        self.change(Priority.RELEASE, admission=None)
+        self.set("QuotaReserved", False, reason, message)
+        if admitted := self.workload.holds("Admitted"):
+            ran = max(0, int((self.now - admitted.last_transition_time).total_seconds()))
+            past = self.workload.status.accumulated_past_execution_time_seconds or 0
+            self.change(Priority.RELEASE, accumulated_past_execution_time_seconds=past + ran)
+            self.set("Admitted", False, "NoReservation", "The workload has no quota")
+
+    def finish(self, reason: str, message: str) -> None:
+        self.set("Finished", True, reason, message, Priority.RELEASE)
+
+    def _evictions(self) -> tuple[EvictionCount, ...]:
+        stats = self.workload.status.scheduling_stats
+        return stats.evictions if stats else ()

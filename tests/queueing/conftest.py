@@ -1,0 +1,24 @@
+"""One operator on a bare API server. Tests play the Job controller, so each step of a job's life can be held still."""
+
+import pytest
+
+from tests.support.api import Api
+from tests.support.operator import Operator
+from tests.support.team import Team
+
+
+@pytest.fixture(scope="session")
+def operated(control_plane):
+    settings = {"integrations": {"labelKeysToCopy": ["cost-center"]}}
+    with control_plane() as plane, Operator(plane.kubeconfig, settings):
+        yield plane
+
+
+@pytest.fixture(scope="session")
+def api(operated):
+    return Api(operated.kubeconfig)
+
+
+@pytest.fixture
+def team(api):
+    return Team(api)
