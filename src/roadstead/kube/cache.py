@@ -19,7 +19,7 @@ class Cache:
     def __init__(self, client: Client) -> None:
         self._client = client
         self._informers: dict[Resource[Object], Informer[Any]] = {}
-        self._conditions: dict[Informer[Any], Callable[[], bool]] = {}
+        self._conditions: dict[Informer[Any], list[Callable[[], bool]]] = {}
         self._reconsider = asyncio.Event()
 
     def informer(self, resource: Resource[ObjectT]) -> Informer[ObjectT]:
@@ -35,8 +35,11 @@ class Cache:
         return self._informers[resource]
 
     def run_while(self, informer: Informer[Any], condition: Callable[[], bool], *sources: Informer[Any]) -> None:
-        """Keep `informer` stopped and empty unless `condition`, which depends on `sources` alone, holds."""
-        self._conditions[informer] = condition
+        """Keep `informer` stopped and empty unless `condition`, which depends on `sources` alone, holds.
+
+        Conditions add up, and a custom kind already has one: that it is served.
+        """
+        self._conditions.setdefault(informer, []).append(condition)
         for source in sources:
             source.on_change(lambda *_: self._reconsider.set())
 
@@ -67,7 +70,7 @@ class Cache:
             await asyncio.sleep(0.01)
 
     def _wanted(self, informer: Informer[Any]) -> bool:
-        return informer not in self._conditions or self._conditions[informer]()
+        return all(condition() for condition in self._conditions.get(informer, ()))
 
 
 def _is_custom(resource: Resource[Object]) -> bool:

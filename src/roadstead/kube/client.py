@@ -17,8 +17,11 @@ from roadstead.api.meta import Object, ObjectT, Resource
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.credentials import Credentials
+from roadstead.kube.nesting import decode_stored
 
 FIELD_MANAGER = "roadstead"
+CONTROLLER_MANAGER = "roadstead-controller"
+"""Marks controllers' writes, which skip our webhooks. A command's must not, though it may run as the same user."""
 PAGE_SIZE = 500
 REQUEST_SECONDS = 60
 """Also the API server's own limit: after that long, a request that has not landed never will."""
@@ -87,6 +90,8 @@ class Client:
     def __init__(self, credentials: Credentials) -> None:
         self.credentials = credentials
         proxy = credentials.cluster.proxy_url or _proxy_from_environment(credentials.server)
+        if proxy.startswith("socks"):
+            raise RoadsteadError("A SOCKS proxy cannot be used to reach the API server; name an HTTP proxy instead.")
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),  # Callers limit themselves, so a Lease never waits for a slot.
             headers={"User-Agent": f"roadstead/{version('roadstead')}", "Accept": "application/json"},
@@ -119,7 +124,7 @@ class Client:
 
     async def get(self, resource: Resource[ObjectT], name: str, namespace: str = "") -> ObjectT | None:
         try:
-            return decode(await self.request("GET", path_of(resource, namespace, name)), resource.model)
+            return decode_stored(await self.request("GET", path_of(resource, namespace, name)), resource.model)
         except ApiError as error:
             if error.status == 404:
                 return None
@@ -127,14 +132,14 @@ class Client:
 
     async def create(self, resource: Resource[ObjectT], manifest: Json) -> ObjectT:
         path = path_of(resource, manifest["metadata"].get("namespace", ""))
-        return decode(await self.request("POST", path, typed(resource, manifest)), resource.model)
+        return decode_stored(await self.request("POST", path, typed(resource, manifest)), resource.model)
 
     async def apply(self, resource: Resource[ObjectT], manifest: Json) -> ObjectT:
         """Server-side apply, taking over any field that another manager has."""
         path = path_of(resource, manifest["metadata"].get("namespace", ""), manifest["metadata"]["name"])
         body = typed(resource, manifest)
         answer = await self.request("PATCH", path, body, query={"force": "true"}, content_type="apply-patch+yaml")
-        return decode(answer, resource.model)
+        return decode_stored(answer, resource.model)
 
     async def patch(
         self,
@@ -146,7 +151,7 @@ class Client:
         type: PatchType = "merge-patch+json",
     ) -> ObjectT:
         path = path_of(resource, target.metadata.namespace, target.metadata.name, subresource)
-        return decode(await self.request("PATCH", path, patch, content_type=type), resource.model)
+        return decode_stored(await self.request("PATCH", path, patch, content_type=type), resource.model)
 
     async def pages(self, resource: Resource[Object], namespace: str = "") -> AsyncIterator[Page]:
         """One consistent and current view of the collection."""
@@ -154,7 +159,7 @@ class Client:
         while True:
             answer = await self.request("GET", path_of(resource, namespace), query=query)
             try:
-                page = decode(answer, Page)
+                page = decode_stored(answer, Page)
             except msgspec.DecodeError as error:
                 raise self._unreachable("it does not answer as an API server does") from error
             yield page
@@ -167,8 +172,8 @@ class Client:
         found = []
         async for page in self.pages(resource, namespace):
             for item in page.items:
-                with suppress(msgspec.DecodeError, RecursionError):
-                    found.append(decode(item, resource.model))
+                with suppress(msgspec.DecodeError):
+                    found.append(decode_stored(item, resource.model))
         return found
 
     async def watch(self, resource: Resource[Object], since: int, seconds: int) -> AsyncGenerator[Change, None]:
@@ -180,7 +185,7 @@ class Client:
             async for chunk in response.content.iter_any():
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 for line in lines:
-                    change = decode(line, Change)
+                    change = decode_stored(line, Change)
                     if change.type == "ERROR":
                         status = decode(change.object, _Status)
                         raise ApiError(status.code, status.message)

@@ -34,6 +34,7 @@ class Controller:
         self._on_refused = on_refused
         self._queue = WorkQueue()
         self._said: dict[str, list[Event]] = {}
+        self._to_land: dict[str, int] = {}  # how many writes of its latest run a failing key still waits for
 
     def add(self, key: str, after: float = 0) -> None:
         self._queue.add(key, after)
@@ -64,7 +65,9 @@ class Controller:
         writes = [each for each in effects if isinstance(each, Write)]
         self._writer.submit(self, key, writes)
         if not writes:
-            self._queue.forget(key)
+            self._recovered(key)
+        elif self._queue.failing(key):
+            self._to_land[key] = len(writes)
         said = self._said.pop(key, [])
         for effect in effects:
             if isinstance(effect, Wake):
@@ -74,10 +77,18 @@ class Controller:
                 if effect not in said:
                     self._writer.record(effect)
 
+    def _recovered(self, key: str) -> None:
+        self._to_land.pop(key, None)
+        self._queue.forget(key)
+
     # What the writer reports.
 
     def landed(self, subject: str) -> None:
-        self._queue.forget(subject)
+        # A write that lands each time must not end the backoff of another that fails each time.
+        if subject in self._to_land:
+            self._to_land[subject] -= 1
+            if not self._to_land[subject]:
+                self._recovered(subject)
 
     def outdated(self, subject: str) -> None:
         self.add(subject)
@@ -85,4 +96,7 @@ class Controller:
     def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
         self._queue.retry(subject)
         if refusal and self._on_refused:
-            self._on_refused(subject, write, refusal)
+            try:
+                self._on_refused(subject, write, refusal)
+            except Exception:
+                log.exception("The %s controller failed on a refusal for %s", self._name, subject)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import secrets
 import socket
 import time
@@ -80,23 +81,27 @@ class Election:
     async def _try(self) -> bool:
         began = time.monotonic()
         try:
-            lease = await self._client.get(LEASES, self._terms.name, self._terms.namespace)
-            if lease and not self._free(lease):
-                self._safe_until = 0
-                return False
-            now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-            spec: Json = {"renewTime": now, "leaseDurationSeconds": max(1, round(self._terms.duration))}
-            if not (lease and lease.spec.holder_identity == self.identity):
-                transitions = lease.spec.lease_transitions + 1 if lease else 0
-                spec |= {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions}
-            await self._store(lease, spec)
-        except RequestError as error:
+            async with asyncio.timeout(self._terms.deadline / 2):  # One request that hangs must not cost the Lease.
+                lease = await self._client.get(LEASES, self._terms.name, self._terms.namespace)
+                if lease and not self._free(lease):
+                    self._safe_until = 0
+                    return False
+                await self._store(lease, self._claim(lease))
+        except (RequestError, TimeoutError) as error:
             if isinstance(error, ApiError) and error.status in (401, 403, 404):
                 raise
-            log.warning("Taking the Lease %s will be tried again: %s", self._terms.name, error)
+            log.warning("Taking the Lease %s will be tried again: %s", self._terms.name, str(error) or "no answer")
             return False
         self._safe_until = began + self._terms.deadline
-        return True
+        return self.leading()
+
+    def _claim(self, lease: Lease | None) -> Json:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        spec: Json = {"renewTime": now, "leaseDurationSeconds": math.ceil(self._terms.duration)}
+        if not (lease and lease.spec.holder_identity == self.identity):
+            transitions = lease.spec.lease_transitions + 1 if lease else 0
+            spec |= {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions}
+        return spec
 
     def _free(self, lease: Lease) -> bool:
         holder = lease.spec.holder_identity

@@ -22,6 +22,7 @@ REMEMBERED = 4096
 class _Series:
     first: int  # nanoseconds since the epoch
     last: int
+    waiting_since: float
     count: int = 1
     stored: bool = False
 
@@ -32,12 +33,15 @@ class EventLog:
         self._client = client
         self._waiting: OrderedDict[Event, _Series] = OrderedDict()
         self._sent: OrderedDict[Event, _Series] = OrderedDict()
+        self._latest = 0
 
     def record(self, event: Event) -> None:
-        now = time.time_ns()
-        if series := self._waiting.get(event) or self._sent.pop(event, None):
+        now = self._latest = max(time.time_ns(), self._latest + 1)  # It names the Event, and clocks can be coarse.
+        if series := self._sent.pop(event, None):
+            series.waiting_since = time.monotonic()
+        if series := series or self._waiting.get(event):
             series.count, series.last = series.count + 1, now
-        self._waiting[event] = series or _Series(now, now)
+        self._waiting[event] = series or _Series(now, now, time.monotonic())
         if len(self._waiting) > MAX_WAITING:
             self._waiting.popitem(last=False)
             if self.dropped % MAX_WAITING == 0:
@@ -47,7 +51,7 @@ class EventLog:
     def longest_wait(self) -> float | None:
         """Seconds, or None if no Event waits."""
         series = next(iter(self._waiting.values()), None)
-        return max(0, time.time_ns() - series.last) / 1e9 if series else None
+        return time.monotonic() - series.waiting_since if series else None
 
     async def send_one(self) -> None:
         """Raises `RoadsteadError` if the Event has been put back to be tried again."""

@@ -9,9 +9,9 @@ from contextlib import aclosing
 import msgspec
 
 from roadstead.api.meta import Object, ObjectT, Resource
-from roadstead.api.model import decode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.client import ApiError, Change, Client
+from roadstead.kube.nesting import decode_stored
 from roadstead.kube.store import Store, version_of
 
 log = logging.getLogger(__name__)
@@ -36,22 +36,24 @@ class Informer(Store[ObjectT]):
     async def run(self) -> None:
         pause, must_list = 0.0, True
         while True:
-            position = self._position
+            position, least_pause = self._position, 0.0
             try:
                 if must_list:
                     await self._list()
-                    must_list = False
+                    position, must_list = self._position, False
                 await self._watch()
             except (RoadsteadError, msgspec.DecodeError) as error:
                 if must_list and isinstance(error, RoadsteadError):
                     self.failure = error
                 expired = isinstance(error, ApiError) and error.status == 410
                 must_list |= expired or "Too large resource version" in str(error) or isinstance(error, ValueError)
-                if self.live and not expired:
+                # Before the first list, a failure most often means that a new CRD is not quite served yet.
+                if not expired and (self.live or pause >= MAX_PAUSE):
                     log.warning("Watching %s will be tried again: %s", self.resource.qualified_name, error)
-                pause = max(pause, getattr(error, "retry_after", 0))
-            pause = 0 if self._position != position else min(max(2 * pause, 0.05), max(pause, MAX_PAUSE))
-            await asyncio.sleep(pause * random.uniform(1, 1.2))
+                least_pause = getattr(error, "retry_after", 0)
+            # Only a watch that got somewhere counts as success, or one that always fails would have us list non-stop.
+            pause = 0 if self._position != position else min(max(2 * pause, 0.05), MAX_PAUSE)
+            await asyncio.sleep(max(pause, least_pause) * random.uniform(1, 1.2))
 
     def clear(self) -> None:
         """The kind is no longer served. `run` must have been stopped."""
@@ -72,10 +74,12 @@ class Informer(Store[ObjectT]):
             position = int(page.metadata.resource_version)
             for item in page.items:
                 found = self._read(item)
-                key = (found or decode(item, Object)).key
-                known = self.get(key)
-                # Holding on to what is known keeps a relist from doubling the memory.
-                listed[key] = known if found and known and found.metadata == known.metadata else found
+                head = found or decode_stored(item, Object)
+                known = self.get(head.key)
+                if found:  # Holding on to what is known keeps a relist from doubling the memory.
+                    listed[head.key] = known if known and found.metadata == known.metadata else found
+                elif known and known.metadata.uid == head.metadata.uid:
+                    listed[head.key] = None
 
         # Nothing is awaited from here on, so nobody acts on half a list.
         rewound = position < self._position  # as when etcd is restored from a backup
@@ -105,7 +109,7 @@ class Informer(Store[ObjectT]):
             self._advance(changed)
             self._position = version_of(changed)
             return
-        head = decode(change.object, Object)
+        head = decode_stored(change.object, Object)
         self._position = version_of(head)
         if change.type == "DELETED" and (known := self.get(head.key)) and version_of(known) <= self._position:
             self.put(head.key, None)
@@ -119,7 +123,8 @@ class Informer(Store[ObjectT]):
     def _read(self, body: bytes | msgspec.Raw) -> ObjectT | None:
         """None for a malformed object. Its last good version stays, so a Workload does not lose its quota over it."""
         try:
-            return decode(body, self.resource.model)
-        except (msgspec.DecodeError, RecursionError) as error:
-            log.warning("Ignoring this version of %s %s: %s", self.resource.kind, decode(body, Object).key, error)
+            return decode_stored(body, self.resource.model)
+        except msgspec.DecodeError as error:
+            key = decode_stored(body, Object).key
+            log.warning("Ignoring this version of %s %s: %s", self.resource.kind, key, error)
             return None

@@ -28,14 +28,22 @@ class Index(Generic[ObjectT]):
         return value in self._entries
 
     def update(self, key: str, old: ObjectT | None, new: ObjectT | None) -> None:
-        values = set(self._values(new)) if new else set()
-        for value in set(self._values(old)) - values if old else ():
+        values = self._values_of(new)
+        for value in self._values_of(old) - values:
             del self._entries[value][key]
             if not self._entries[value]:
                 del self._entries[value]
         if new:
             for value in values:
                 self._entries.setdefault(value, {})[key] = new
+
+    def _values_of(self, stored: ObjectT | None) -> set[Hashable]:
+        if stored:
+            try:
+                return set(self._values(stored))
+            except Exception:
+                log.exception("Could not index %s", stored.key)
+        return set()
 
 
 class Store(Generic[ObjectT]):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import os
 import secrets
 import ssl
 from collections.abc import AsyncIterator, Sequence
@@ -13,12 +14,12 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
-from roadstead.api.meta import LabelSelector, Object, Resource
+from roadstead.api.meta import LabelSelector, Object, Resource, object_key
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
 from roadstead.kube.certificates import issue, key_pem
-from roadstead.kube.client import FIELD_MANAGER, ApiError, Client, path_of, typed
+from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
 from roadstead.kube.events import EVENTS
 from roadstead.kube.tls import load_identity
 
@@ -65,6 +66,7 @@ class WebhookServer:
         self._authority = issue("roadstead-webhook-ca")
         self._hooks: dict[str, Hook[Any]] = {}
         self._probed: set[tuple[bool, str]] = set()
+        self._registering = asyncio.Lock()
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
@@ -81,8 +83,9 @@ class WebhookServer:
             try:
                 await web.TCPSite(runner, endpoint.host or None, endpoint.port, ssl_context=tls).start()
             except OSError as error:
+                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or str(error)
                 raise RoadsteadError(
-                    f"Cannot serve webhooks on {endpoint.host}:{endpoint.port} ({error.strerror});"
+                    f"Cannot serve webhooks on {endpoint.host}:{endpoint.port} ({cause.lower()});"
                     " set another webhook.host or webhook.port in the configuration."
                 ) from None
             self._port = runner.addresses[0][1]
@@ -92,13 +95,17 @@ class WebhookServer:
 
     async def register(self, hooks: Sequence[Hook[Any]]) -> None:
         """Make these the only hooks, and return once the API server is seen to call them."""
+        async with self._registering:
+            await self._register(hooks)
+
+    async def _register(self, hooks: Sequence[Hook[Any]]) -> None:
         token = secrets.token_hex(8)
         hooks = [*hooks, self._probe(True, token), self._probe(False, token)]
         self._hooks |= {hook.name: hook for hook in hooks}
         # We check our own writes before making them, and to be asked again would double their cost.
         not_ours = (
             f"request.userInfo.username != {json.dumps(await self._username())}"
-            f" || request.?options.?fieldManager.orValue('') != '{FIELD_MANAGER}'"
+            f" || request.?options.?fieldManager.orValue('') != '{CONTROLLER_MANAGER}'"
         )
         for mutating, resource in _CONFIGURATIONS.items():
             entries = [self._entry(hook, not_ours) for hook in hooks if hook.mutating == mutating]
@@ -112,7 +119,14 @@ class WebhookServer:
             request = decode(await http.read(), _AdmissionReview).request
         except (msgspec.DecodeError, RecursionError) as error:
             raise web.HTTPBadRequest(text=f"This is not an AdmissionReview: {error}") from None
-        review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": hook.answer(request)}
+        try:
+            response = hook.answer(request)
+        except Exception:
+            log.exception("The webhook %s failed on %s", hook.name, object_key(request.namespace, request.name))
+            message = f"Roadstead could not check this {hook.resource.kind}; the operator's log says why"
+            # Not 500, which would leave the sender in doubt whether its write was stored.
+            response = {"uid": request.uid, "allowed": False, "status": {"code": 400, "message": message}}
+        review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
         return web.Response(body=encode(review), content_type="application/json")
 
     def _entry(self, hook: Hook[Any], not_ours: str) -> Json:

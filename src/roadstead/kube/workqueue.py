@@ -37,6 +37,9 @@ class WorkQueue:
         self.add(key, pause)
         return pause
 
+    def failing(self, key: str) -> bool:
+        return key in self._failures
+
     def forget(self, key: str) -> None:
         self._failures.pop(key, None)
 

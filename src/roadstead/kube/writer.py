@@ -11,11 +11,13 @@ from collections.abc import Callable, Coroutine, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
+from roadstead.api.meta import Object
 from roadstead.errors import RoadsteadError
 from roadstead.kube.cache import Cache
-from roadstead.kube.client import REQUEST_SECONDS, ApiError, Client, RequestError
+from roadstead.kube.client import CONTROLLER_MANAGER, REQUEST_SECONDS, ApiError, Client, RequestError
 from roadstead.kube.effects import Event, Priority, Write
 from roadstead.kube.events import EventLog
+from roadstead.kube.nesting import decode_stored
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ QUIET = 0.05
 """Seconds without another write before they flow freely. Until then, one is sent each time that this has passed."""
 MAX_LAG = 60.0
 """Seconds after which they flow whatever else is being sent."""
+
+_AS_CONTROLLER = {"fieldManager": CONTROLLER_MANAGER}
 
 
 class Author(Protocol):
@@ -54,6 +58,8 @@ class _Ticket:
     subject: str
     write: Write
     since: float
+    born_stale: bool = False
+    """The cache had another version even when the write was decided, so deciding again at once would not help."""
 
 
 class Writer:
@@ -68,7 +74,7 @@ class Writer:
         self._in_doubt: OrderedDict[Target, tuple[str, float]] = OrderedDict()  # version, and until when
         self._in_flight = {"urgent": 0, "background": 0}
         self._last_active = {"urgent": 0.0, "background": 0.0}
-        self._sends = 0
+        self._sends = {"urgent": 0, "background": 0}
         self._paused_until = 0.0
         self._stirred = asyncio.Event()
 
@@ -84,6 +90,7 @@ class Writer:
                 ticket = _Ticket(author, subject, write, time.monotonic())
                 self._lanes[write.priority][ticket] = None
                 self._stirred.set()
+            ticket.born_stale = self._stale(write)
             tickets.append(ticket)
         for ticket in earlier:
             del self._lanes[ticket.write.priority][ticket]
@@ -122,10 +129,13 @@ class Writer:
                 self._last_active[sort] = now
                 group.create_task(self._track(sort, sending))
 
+        def oldest_goes(sort: str) -> bool:
+            self._sends[sort] += 1
+            return self._sends[sort] % TURN == 0
+
         urgent, messages = self._lanes[: Priority.MESSAGE], self._lanes[Priority.MESSAGE]
         while self._in_flight["urgent"] < CONCURRENCY and (heads := [next(iter(lane)) for lane in urgent if lane]):
-            self._sends += 1
-            start("urgent", self._take(heads[0] if self._sends % TURN else min(heads, key=lambda each: each.since)))
+            start("urgent", self._take(min(heads, key=lambda each: each.since) if oldest_goes("urgent") else heads[0]))
 
         while self._in_flight["background"] < BACKGROUND_CONCURRENCY:
             message, event_wait = next(iter(messages), None), self.events.longest_wait()
@@ -136,31 +146,38 @@ class Writer:
             loaded = self._in_flight["urgent"] or now < self._last_active["urgent"] + QUIET
             if wait < SETTLING or (loaded and wait < MAX_LAG and now < self._last_active["background"] + QUIET):
                 return max(SETTLING - wait, QUIET)
-            self._sends += 1
-            if message and message_wait >= SETTLING and (self._sends % TURN or message_wait == wait):
+            if message and message_wait >= SETTLING and (not oldest_goes("background") or message_wait == wait):
                 start("background", self._take(message))
             else:
                 start("background", self._send_event())
         return None
 
     def _take(self, ticket: _Ticket) -> Coroutine[Any, Any, None] | None:
+        self._withdraw(ticket)
         write = ticket.write
-        del self._lanes[write.priority][ticket]
+        if (target := target_of(write)) in self._busy:
+            self._busy[target].append(ticket)
+        elif not self._stale(write):
+            self._busy[target] = [ticket]
+            return self._send(ticket, target)
+        elif ticket.born_stale:
+            ticket.author.failed(ticket.subject, write, None)
+        else:
+            ticket.author.outdated(ticket.subject)
+        return None
+
+    def _withdraw(self, ticket: _Ticket) -> None:
+        del self._lanes[ticket.write.priority][ticket]
         siblings = self._unsent[ticket.author, ticket.subject]
         siblings.remove(ticket)
         if not siblings:
             del self._unsent[ticket.author, ticket.subject]
 
-        if (target := target_of(write)) in self._busy:
-            self._busy[target].append(ticket)
-            return None
-        if (informer := self._cache.find(write.resource)) and informer.live:
-            known = informer.get(write.key)
-            if (known.metadata.resource_version if known else "") != write.version:
-                ticket.author.outdated(ticket.subject)
-                return None
-        self._busy[target] = [ticket]
-        return self._send(ticket, target)
+    def _stale(self, write: Write) -> bool:
+        if not ((informer := self._cache.find(write.resource)) and informer.live):
+            return False
+        known = informer.get(write.key)
+        return (known.metadata.resource_version if known else "") != write.version
 
     async def _track(self, sort: str, sending: Coroutine[Any, Any, None]) -> None:
         try:
@@ -174,15 +191,23 @@ class Writer:
     async def _send(self, ticket: _Ticket, target: Target) -> None:
         write = ticket.write
         try:
-            if not self._may_write():
-                raise RoadsteadError("The Lease may have lapsed.")
-            body = await self._client.request(write.method, write.path, write.body, content_type=write.content_type)
+            self._check_lease()
+            body = await self._client.request(
+                write.method, write.path, write.body, query=_AS_CONTROLLER, content_type=write.content_type
+            )
         except RoadsteadError as error:
-            held_up = self._busy.pop(target)[1:]
+            # The author may undo what it assumed, so no repeat that is already waiting may go out after all.
+            unsent = self._unsent.get((ticket.author, ticket.subject), ())
+            repeats = [each for each in unsent if _alike(each.write, write)]
+            for repeat in repeats:
+                self._withdraw(repeat)
+            held_up = self._busy.pop(target)[1:] + repeats
             self._fail(ticket, target, error)
         else:
             held_up = self._busy.pop(target)[1:]
-            self._in_doubt.pop(target, None)
+            # A write that changed nothing leaves the way open for an earlier one.
+            if target in self._in_doubt and decode_stored(body, Object).metadata.resource_version != write.version:
+                del self._in_doubt[target]
             if write.method != "DELETE" and (informer := self._cache.find(write.resource)):
                 informer.observe(body)
             for event in write.events:
@@ -214,10 +239,15 @@ class Writer:
 
     async def _send_event(self) -> None:
         try:
+            self._check_lease()
             await self.events.send_one()
         except RoadsteadError as error:
             self._back_off(error)
             await asyncio.sleep(1)
+
+    def _check_lease(self) -> None:
+        if not self._may_write():
+            raise RoadsteadError("The Lease may have lapsed.")
 
     def _back_off(self, error: RoadsteadError) -> None:
         if isinstance(error, RequestError):
