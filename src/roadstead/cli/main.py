@@ -1,11 +1,15 @@
 """The entry point. Each command's module imports what is heavy inside the command, so that `--help` stays quick."""
 
 import os
+import re
 import sys
 from typing import Annotated
 
 import typer
 
+from roadstead.cli.demo.command import demo
+from roadstead.cli.listing import jobs, queues
+from roadstead.cli.run import run
 from roadstead.cli.up import down, up
 from roadstead.errors import RoadsteadError
 
@@ -16,8 +20,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(up)
-app.command()(down)
+for command in (demo, up, down, run, queues, jobs):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:
@@ -38,9 +42,10 @@ def _roadstead(
 
 
 def main() -> None:
+    arguments = [re.sub("^(-[no])=(?=.)", r"\1", each) for each in sys.argv[1:]]  # kubectl takes -o=json too.
     try:
         try:
-            app(prog_name="roadstead")
+            app(arguments, prog_name="roadstead")
         finally:
             sys.stdout.flush()  # Left to the interpreter's exit, a closed pipe would be reported there.
     except RoadsteadError as error:

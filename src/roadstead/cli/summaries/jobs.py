@@ -1,0 +1,190 @@
+"""One summary for each queued job. Whatever its kind, its Workload tells all; only Jobs are looked at without one."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from roadstead.api.batch import JOBS, Job
+from roadstead.api.core import ResourceList, read_template
+from roadstead.api.kueue.names import PRIORITY_CLASS_LABEL, QUEUE_LABEL
+from roadstead.api.kueue.workload import WORKLOADS, Workload
+from roadstead.api.meta import Object, Resource, find_condition
+from roadstead.api.model import Model
+from roadstead.api.quantity import from_units, to_units
+from roadstead.cli.summaries.reader import Reader
+from roadstead.scheduling.accounting import pod_units
+
+JobState = Literal["Pending", "Reserved", "Admitted", "Evicting", "Inactive", "Unqueued", "Succeeded", "Failed"]
+
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+class JobSummary(Model, omit_defaults=False):
+    namespace: str
+    kind: str
+    name: str
+    workload: str | None
+    queue: str
+    priority: int | None
+    state: JobState
+    message: str | None
+    resources: dict[str, str]
+    flavors: dict[str, str]
+    created: datetime
+
+
+class Jobs(Model, omit_defaults=False):
+    jobs: tuple[JobSummary, ...]
+
+
+class _Subject(Model):
+    uid: str = ""
+
+
+class _Event(Object):
+    involved_object: _Subject
+    message: str = ""
+    last_timestamp: datetime | None = None
+
+
+_JOB_WARNINGS = Resource("", "v1", "Event", "events", _Event).where(fields="type=Warning,involvedObject.kind=Job")
+
+
+async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
+    """The jobs of one namespace, or of all if it is empty, oldest first."""
+    # Jobs are listed first, so that one submitted meanwhile is not taken to lack a Workload.
+    labelled = await reader.if_allowed(
+        JOBS.where(labels=QUEUE_LABEL), namespace, otherwise="those that have no Workload are not shown"
+    )
+    workloads = _current(await reader.require(WORKLOADS, namespace))
+    created = {job.metadata.uid: _created(job) for job in labelled}
+    summaries = [
+        summarize_workload(workload).replace(created=created.get(uid, _created(workload)))
+        for uid, workload in workloads.items()
+    ]
+    if bare := [job for job in labelled if not (job.deleting or _covered(job, workloads))]:
+        events = await reader.if_allowed(_JOB_WARNINGS, namespace, otherwise="some reasons are not shown")
+        events.sort(key=lambda each: (each.last_timestamp or _created(each), int(each.metadata.resource_version)))
+        latest = {each.involved_object.uid: each.message for each in events}
+        summaries += (_summarize_bare_job(job, latest.get(job.metadata.uid)) for job in bare)
+    return Jobs(jobs=tuple(sorted(summaries, key=lambda each: (each.namespace, each.created, each.name))))
+
+
+def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
+    """By the UID of its job. A job whose Workload was replaced may still own the finished one."""
+    ordered = sorted(workloads, key=lambda each: (not _holds(each, "Finished"), _created(each)))
+    return {(each.metadata.controller or each.metadata).uid: each for each in ordered}
+
+
+def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
+    parent = job.metadata.controller
+    return job.metadata.uid in workloads or (parent is not None and parent.uid in workloads)
+
+
+def summarize_workload(workload: Workload) -> JobSummary:
+    owner, admission = workload.metadata.controller, workload.status.admission
+    state, message = _state(workload)
+    flavors: dict[str, set[str]] = {}
+    for assignment in admission.pod_set_assignments if admission else ():
+        for resource, flavor in assignment.flavors.items():
+            flavors.setdefault(resource, set()).add(flavor)
+    return JobSummary(
+        namespace=workload.metadata.namespace,
+        kind=owner.kind if owner else WORKLOADS.kind,
+        name=(owner or workload.metadata).name,
+        workload=workload.metadata.name,
+        queue=workload.spec.queue_name,
+        priority=workload.spec.priority or 0,
+        state=state,
+        message=message or None,
+        resources=_resources(workload),
+        flavors={resource: ",".join(sorted(names)) for resource, names in sorted(flavors.items())},
+        created=_created(workload),
+    )
+
+
+def _state(workload: Workload) -> tuple[JobState, str]:
+    finished, reserved, evicted = (
+        find_condition(workload.status.conditions, type) for type in ("Finished", "QuotaReserved", "Evicted")
+    )
+    eviction = evicted.message if evicted and evicted.holds else ""
+    if finished and finished.holds:
+        return ("Succeeded", "") if finished.reason == "Succeeded" else ("Failed", finished.message or finished.reason)
+    if reserved and reserved.holds:
+        if evicted and evicted.holds:
+            return "Evicting", eviction
+        if _holds(workload, "Admitted"):
+            return "Admitted", ""
+        checks = [each.name for each in workload.status.admission_checks if each.state != "Ready"]
+        return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""
+    if not workload.spec.active:
+        return "Inactive", eviction or "Its Workload has spec.active set to false."
+    return "Pending", reserved.message if reserved else ""
+
+
+def _resources(workload: Workload) -> dict[str, str]:
+    """What it was given, else what the operator says that it needs, else what its templates ask for."""
+    if admission := workload.status.admission:
+        return _total(each.resource_usage for each in admission.pod_set_assignments)
+    if requests := workload.status.resource_requests:
+        return _total(each.resources for each in requests)
+    return _total(_stated(each.template, each.count) for each in workload.spec.pod_sets)
+
+
+def _summarize_bare_job(job: Job, warning: str | None) -> JobSummary:
+    state, message = _bare_state(job, warning)
+    pods = min(count for count in (job.spec.parallelism, job.spec.completions) if count is not None)
+    return JobSummary(
+        namespace=job.metadata.namespace,
+        kind=JOBS.kind,
+        name=job.metadata.name,
+        workload=None,
+        queue=job.metadata.labels[QUEUE_LABEL],
+        priority=None,
+        state=state,
+        message=message or None,
+        resources=_total([_stated(job.spec.template, pods)]),
+        flavors={},
+        created=_created(job),
+    )
+
+
+def _bare_state(job: Job, warning: str | None) -> tuple[JobState, str]:
+    for condition in job.status.conditions:
+        if condition.status == "True" and condition.type in ("Complete", "Failed"):
+            return ("Succeeded", "") if condition.type == "Complete" else ("Failed", condition.message)
+    if not job.spec.suspend:
+        return "Unqueued", "It runs without quota; check that the operator is running and manages this namespace."
+    # Events expire, usually after an hour.
+    priority_class = job.metadata.labels.get(PRIORITY_CLASS_LABEL)
+    suspect = f"the WorkloadPriorityClass {priority_class} exists and that " if priority_class else ""
+    return "Pending", warning or f"It has no Workload yet; check that {suspect}the operator is running."
+
+
+def _stated(template: msgspec.Raw, count: int) -> ResourceList:
+    try:
+        units = pod_units(read_template(template).spec)
+    except ValueError:  # The operator's message says what is wrong with the template.
+        return {}
+    return {resource: from_units(resource, amount * count) for resource, amount in units.items()}
+
+
+def _total(parts: Iterable[ResourceList]) -> dict[str, str]:
+    units: Counter[str] = Counter()
+    try:
+        for part in parts:
+            units.update({resource: to_units(resource, amount) for resource, amount in part.items()})
+    except ValueError:
+        return {}
+    return {resource: from_units(resource, amount) for resource, amount in sorted(units.items()) if amount}
+
+
+def _holds(workload: Workload, type: str) -> bool:
+    return any(each.type == type and each.holds for each in workload.status.conditions)
+
+
+def _created(stored: Object) -> datetime:
+    return stored.metadata.creation_timestamp or _LONG_AGO

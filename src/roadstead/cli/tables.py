@@ -1,0 +1,102 @@
+"""Summaries as text: aligned columns in which nothing is cut short, with colour only on a terminal."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from roadstead.cli.summaries.jobs import Jobs
+from roadstead.cli.summaries.queues import ClusterQueueSummary, LocalQueueSummary, Queues
+
+Row = Sequence[object]
+
+_STATE_STYLES = {
+    **dict.fromkeys(("Active", "Admitted"), "green"),
+    **dict.fromkeys(("Pending", "Reserved", "Evicting", "Unknown"), "yellow"),
+    **dict.fromkeys(("Inactive", "Unqueued", "Failed"), "red"),
+}
+
+
+def queue_lines(queues: Queues, width: int | None) -> Iterator[Text]:
+    if queues.cluster_queues:
+        heads = "CLUSTER QUEUE", "COHORT", "STATE", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED/NOMINAL"
+        rows = [row for queue in queues.cluster_queues for row in _cluster_queue_rows(queue)]
+        yield from _table((*heads, "BORROWED", "WHY"), rows, width)
+    if queues.cluster_queues and queues.local_queues:
+        yield Text()
+    if queues.local_queues:
+        heads = "NAMESPACE", "LOCAL QUEUE", "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "USED", "WHY"
+        yield from _table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width)
+
+
+def _cluster_queue_rows(queue: ClusterQueueSummary) -> Iterator[Row]:
+    about = queue.name, queue.cohort, queue.state, queue.pending, queue.admitted
+    quotas: list[Row] = [(q.flavor, q.resource, f"{q.used}/{q.nominal}", q.borrowed) for q in queue.resources]
+    first, *others = quotas or [(None,) * 4]
+    yield (*about, *first, queue.message or "")
+    for quota in others:
+        yield (*[""] * len(about), *quota, "")
+
+
+def _local_queue_row(queue: LocalQueueSummary) -> Row:
+    by_flavor: dict[str, list[str]] = {}
+    for usage in queue.resources:
+        if usage.used != "0":
+            by_flavor.setdefault(usage.flavor, []).append(f"{usage.resource}={usage.used}")
+    used = "; ".join(f"{flavor}: {','.join(amounts)}" for flavor, amounts in by_flavor.items())
+    counts = queue.pending, queue.admitted
+    return queue.namespace, queue.name, queue.cluster_queue, queue.state, *counts, used or None, queue.message or ""
+
+
+def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool) -> Iterator[Text]:
+    heads = "NAMESPACE", "JOB", "QUEUE", "PRIORITY", "STATE", "RESOURCES", "FLAVOR", "AGE", "WHY"
+    rows = [
+        (
+            job.namespace,
+            f"{job.kind.lower()}/{job.name}",
+            job.queue or None,
+            job.priority,
+            job.state,
+            ",".join(f"{resource}={amount}" for resource, amount in job.resources.items()) or None,
+            ",".join(sorted({name for names in job.flavors.values() for name in names.split(",")})) or None,
+            age(int((now - job.created).total_seconds())),
+            job.message or "",
+        )
+        for job in jobs.jobs
+    ]
+    first = 0 if namespaces else 1
+    return _table(heads[first:], [row[first:] for row in rows], width)
+
+
+def age(seconds: int) -> str:
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds // length}{unit}"
+    return f"{max(seconds, 0)}s"
+
+
+def _table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iterator[Text]:
+    """The last column is prose. It is left out if empty, and moves under each row if `width` has no room for it."""
+    cells = [[_printable(cell) for cell in row] for row in (heads, *rows)]
+    *widths, prose_width = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
+    beside = any(row[-1] for row in rows) and (width is None or sum(widths) + 2 * len(widths) + prose_width <= width)
+    for number, (*row, prose) in enumerate(cells):
+        line = Text(style="" if number else "bold")
+        for head, cell, room in zip(heads, row, widths, strict=False):
+            line.append(cell, _STATE_STYLES.get(cell) if head == "STATE" else None)
+            line.append(" " * (room + 2 - cell_len(cell)))
+        line.append(prose if beside else "")
+        line.rstrip()
+        yield line
+        if number and prose and width and not beside:
+            for part in Text(prose, style="dim").wrap(Console(), max(width - 4, 20)):
+                part.rstrip()
+                yield Text("    ") + part
+
+
+def _printable(cell: object) -> str:
+    """Messages quote what users wrote, which must neither break a row nor steer the terminal."""
+    text = "-" if cell is None else " ".join(str(cell).split())
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
