@@ -66,7 +66,7 @@ async def test_each_change_costs_one_write(rig, grant, maps, proxy):
     await granted(rig, maps, "1")
     await maps.put("a", wish="2")
     await granted(rig, maps, "2")
-    assert [each.status for each in proxy.requests("PATCH")] == [200, 200]
+    assert [each.json["data"] for each in proxy.requests("PATCH")] == [{"granted": "1"}, {"granted": "2"}]
 
 
 async def test_a_change_made_during_a_write_is_not_missed(rig, grant, maps, proxy):

@@ -109,10 +109,11 @@ async def test_a_finalizer_delays_a_deletion_until_it_is_taken_off(author, seen,
     await author.heard()
     assert list(set_finalizer(maps.resource, seen.get(stored.key), "example.com/keep", True)) == []
     author.submit("s", delete(maps.resource, seen.get(stored.key), Priority.JOB))
+    await author.heard()
     await eventually_async(lambda: seen.get(stored.key).deleting)
     assert list(set_finalizer(maps.resource, seen.get(stored.key), "example.com/other", True)) == []
     author.submit("s", *set_finalizer(maps.resource, seen.get(stored.key), "example.com/keep", False))
-    assert await author.heard(2) == [("s", "landed")] * 2
+    assert await author.heard() == [("s", "landed")]
     await eventually_async(lambda: seen.get(stored.key) is None)
 
 

@@ -39,7 +39,7 @@ import yaml
 from aiohttp import web
 from yarl import URL
 
-_PASSED_ON = ("accept", "content-type", "authorization", "user-agent", "retry-after", "warning", "impersonate-")
+_PASSED_ON = re.compile("accept|content-type|authorization|user-agent|retry-after|warning|impersonate-.*", re.I)
 
 
 @dataclass(eq=False)
@@ -237,5 +237,4 @@ class Proxy:
 
 
 def _passed_on(headers):
-    wanted = ((name, value) for name, value in headers.items() if name.lower().startswith(_PASSED_ON))
-    return [(name, value) for name, value in wanted if name.lower() != "accept-encoding"]
+    return [(name, value) for name, value in headers.items() if _PASSED_ON.fullmatch(name)]

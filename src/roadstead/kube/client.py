@@ -253,6 +253,10 @@ async def _refusal(response: aiohttp.ClientResponse) -> ApiError:
 
 
 def _cause(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return f"its proxy {error.host}:{error.port} cannot be reached"
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        return f"its proxy answered {error.status}"
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
         return "its certificate is not one that the kubeconfig trusts"
     if isinstance(error, TimeoutError):

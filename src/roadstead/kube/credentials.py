@@ -4,6 +4,7 @@ import asyncio
 import base64
 import math
 import os
+import re
 import ssl
 import time
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 REREAD_SECONDS = 60
 """How often files are read again. The kubelet replaces a token minutes before it expires."""
 
+_HOST = re.compile(r"[\w.:%-]+")
+
 
 @dataclass(frozen=True)
 class Proof:
@@ -32,7 +35,8 @@ class Credentials:
         self.cluster = destination.cluster
         self.namespace = destination.namespace
         self.server = _checked_address(self.cluster.server)
-        self._user = destination.user
+        # As with kubectl, secrets are never sent in the clear.
+        self._user = destination.user if self.server.lower().startswith("https:") else User()
         self._proof: Proof | None = None
         self._tls: tuple[tuple[bytes, ...], ssl.SSLContext] | None = None
         self._renewing = asyncio.Lock()
@@ -67,13 +71,17 @@ class Credentials:
         token = (grant.token or _read(user.token_file).decode(errors="replace") or user.token).strip()
         if not (token.isascii() and token.isprintable()):
             raise KubeconfigError("The kubeconfig's token has characters that no token has; get a new one.")
+        for name in (user.as_user, *user.as_groups):
+            if not name.isprintable():
+                raise KubeconfigError(f"The kubeconfig cannot impersonate {shown(name)}; correct that name.")
         return Proof(_headers(user, token), tls, good_until)
 
     def _context(self, authority: bytes, certificate: bytes, key: bytes) -> ssl.SSLContext:
         # Connections are pooled by context, so a new one is made only when its contents change.
         if self._tls is None or self._tls[0] != (authority, certificate, key):
             try:
-                context = ssl.create_default_context(cadata=authority.decode() or None)
+                # A bundle may have comments in any language, where `ssl` takes only ASCII.
+                context = ssl.create_default_context(cadata=re.sub(rb"[\x80-\xff]", b"?", authority).decode() or None)
                 # Many clusters' certificates lack extensions that Python 3.13 began to insist on, and Go does not.
                 context.verify_flags &= ~ssl.VERIFY_X509_STRICT
                 if self.cluster.insecure_skip_tls_verify:
@@ -113,11 +121,13 @@ def _checked_address(server: str) -> str:
     address = server if "://" in server else f"https://{server}"
     try:
         parts = urlsplit(address)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        usable = parts.scheme in ("http", "https") and _HOST.fullmatch(parts.hostname or "") and parts.port != 0
     except ValueError:
         usable = False
     if not usable:
-        raise KubeconfigError(f"The kubeconfig's server {shown(server)} is not an address such as https://host:6443.")
+        raise KubeconfigError(
+            f"The kubeconfig's server {shown(server)} is not an address; write it as https://host:6443."
+        )
     return address.rstrip("/")
 
 
@@ -136,5 +146,6 @@ def _headers(user: User, token: str) -> tuple[tuple[str, str], ...]:
 def _read(path: str) -> bytes:
     try:
         return Path(path).read_bytes() if path else b""
-    except OSError as error:
-        raise KubeconfigError(f"Cannot read {path} ({error.strerror}), which the kubeconfig names.") from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", error)
+        raise KubeconfigError(f"Cannot read {path!r} ({cause}); correct that path in the kubeconfig.") from None

@@ -37,9 +37,9 @@ async def run_plugin(plugin: ExecPlugin, cluster: Cluster) -> Grant:
             stdin=None if interactive else asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,  # Its standard error stays ours: that is where it asks people to log in.
         )
-    except OSError as error:
+    except (OSError, ValueError) as error:
         hint = " ".join(plugin.install_hint.split()).rstrip(".") or "install it, or correct the kubeconfig"
-        raise KubeconfigError(f"{who} cannot be run ({error.strerror}); {hint}.") from None
+        raise KubeconfigError(f"{who} cannot be run ({getattr(error, 'strerror', error)}); {hint}.") from None
     try:
         output, _ = await asyncio.wait_for(process.communicate(), TIMEOUT)
     except TimeoutError:

@@ -15,6 +15,8 @@ from roadstead.errors import RoadsteadError
 
 MAX_BYTES = 16 * 1024 * 1024
 
+_REDACTIONS = ("DATA+OMITTED", "REDACTED")
+
 SectionT = TypeVar("SectionT", bound=Model)
 
 
@@ -80,7 +82,7 @@ class _Context(Model):
 class _Entry(Model):
     """Its section is decoded only if it is chosen, so that a broken context does not spoil the others."""
 
-    name: str
+    name: str = ""
     cluster: Json = {}
     user: Json = {}
     context: Json = {}
@@ -151,11 +153,21 @@ def _section(files: dict[Path, _File], sort: str, name: str, model: type[Section
     for entry, path in entries:
         if entry.name == name:
             try:
-                return from_json(getattr(entry, sort), model), path.parent
-            except msgspec.DecodeError as error:
+                return from_json(_tidied(getattr(entry, sort)), model), path.parent
+            except (DocumentError, msgspec.DecodeError) as error:
                 raise _unusable(path, f"in the {sort} {shown(name)}: {error}") from None
     hint = did_you_mean(name, [entry.name for entry, _ in entries]) or "; `kubectl config view` shows what it has."
     raise KubeconfigError(f"The kubeconfig {' or '.join(map(str, files))} has no {sort} {shown(name)}{hint}")
+
+
+def _tidied(section: Json) -> Json:
+    if any(value in _REDACTIONS for value in section.values()):
+        raise DocumentError("its secrets are left out; save it again with `kubectl config view --raw`")
+    # Base64 is often pasted with the line breaks that `base64` puts in.
+    return {
+        name: "".join(value.split()) if name.endswith("-data") and isinstance(value, str) else value
+        for name, value in section.items()
+    }
 
 
 def _beside(folder: Path, path: str) -> str:
@@ -163,6 +175,5 @@ def _beside(folder: Path, path: str) -> str:
 
 
 def _unusable(path: Path, problem: str) -> KubeconfigError:
-    return KubeconfigError(
-        f"Cannot use the kubeconfig {path}: {problem}; correct it or give another with --kubeconfig."
-    )
+    way_out = "" if "; " in problem else "; correct it or give another with --kubeconfig"
+    return KubeconfigError(f"Cannot use the kubeconfig {path}: {problem}{way_out}.")
