@@ -44,7 +44,10 @@ class Api:
             self._tls.load_cert_chain(chain.name)
         self._local = threading.local()
 
-    def call(self, method, path, body=None, content_type="application/json"):
+    def call(self, *arguments):
+        return json.loads(self.raw(*arguments))
+
+    def raw(self, method, path, body=None, content_type="application/json"):
         if not hasattr(self._local, "connection"):
             self._local.connection = http.client.HTTPSConnection(self._address, context=self._tls, timeout=60)
         connection = self._local.connection
@@ -57,11 +60,11 @@ class Api:
             raise
         if response.status >= 300:
             raise Refused(response.status, json.loads(data)["message"] if data.startswith(b"{") else data.decode())
-        return json.loads(data)
+        return data
 
     def create(self, manifest):
         manifest = {"apiVersion": API_VERSIONS.get(manifest["kind"])} | manifest
-        return self.call("POST", _collection(manifest, manifest["metadata"].get("namespace")), manifest)
+        return self.call("POST", collection(manifest, manifest["metadata"].get("namespace")), manifest)
 
     def get(self, target):
         """The object as it is now, or None."""
@@ -73,7 +76,7 @@ class Api:
             return None
 
     def list(self, kind, namespace=None, **query):
-        found = self.call("GET", f"{_collection({'kind': kind}, namespace)}?{urlencode(query)}")
+        found = self.call("GET", f"{collection({'kind': kind}, namespace)}?{urlencode(query)}")
         return [{"kind": kind, "apiVersion": found["apiVersion"]} | each for each in found["items"]]
 
     def patch(self, target, changes, subresource=""):
@@ -95,7 +98,7 @@ class Api:
         return self.call("DELETE", _path(target), {"propagationPolicy": propagation, **options})
 
 
-def _collection(target, namespace):
+def collection(target, namespace):
     version, kind = target.get("apiVersion") or API_VERSIONS[target["kind"]], target["kind"].lower()
     plural = kind[:-1] + "ies" if kind.endswith("y") else kind + ("es" if kind.endswith("s") else "s")
     root = "/api/v1" if version == "v1" else f"/apis/{version}"
@@ -103,4 +106,4 @@ def _collection(target, namespace):
 
 
 def _path(target):
-    return f"{_collection(target, target['metadata'].get('namespace'))}/{target['metadata']['name']}"
+    return f"{collection(target, target['metadata'].get('namespace'))}/{target['metadata']['name']}"

@@ -9,7 +9,7 @@ K = "kueue.x-k8s.io/"
 
 
 def condition(stored, type):
-    return next((each for each in stored.get("status", {}).get("conditions", []) if each["type"] == type), None)
+    return next((each for each in stored.get("status", {}).get("conditions") or () if each["type"] == type), None)
 
 
 def says(stored, type):

@@ -147,7 +147,8 @@ class WorkloadController:
 def _deactivate(revision: Revision) -> None:
     workload = revision.workload
     evicted = workload.holds("Evicted")
-    if not (evicted and evicted.reason.startswith(DEACTIVATED) and not workload.holds("Requeued")):
+    back_in_queue = workload.quota is None and workload.holds("Requeued")
+    if back_in_queue or not (evicted and evicted.reason.startswith(DEACTIVATED)):
         revision.evict(DEACTIVATED, "The workload is deactivated")
     elif workload.quota is None:
         return
