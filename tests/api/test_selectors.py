@@ -35,7 +35,7 @@ def test_selectors_pick_what_the_api_server_picks(kubectl):
 
 def test_node_selectors_compare_numbers():
     between = selector(("gpus", "Gt", "4"), ("gpus", "Lt", "16"))
-    assert [gpus for gpus in ("4", "8", "10", "16", "many") if between.matches({"gpus": gpus})] == ["8", "10"]
+    assert [gpus for gpus in ("4", "8", "10", "16", "many", "1_0") if between.matches({"gpus": gpus})] == ["8", "10"]
     assert not between.matches({})
 
 

@@ -168,6 +168,15 @@ async def test_an_event_is_recorded_once_while_every_run_yields_it(rig, maps, mo
     assert recorded == ["1", "2", "1"]
 
 
+async def test_an_event_that_still_holds_is_recorded_again_before_it_expires(rig, maps, monkeypatch):
+    recorded = []
+    monkeypatch.setattr("roadstead.kube.controller.RETELL", 0.05)
+    monkeypatch.setattr(rig.writer, "record", lambda each: recorded.append(each.message))
+    rig.start(lambda stored: [event(maps.resource, stored, "Wished", "Still")])
+    await eventually_async(lambda: len(recorded) >= 3)
+    assert set(recorded) == {"Still"}
+
+
 async def test_every_wish_is_granted_through_a_storm_of_faults(rig, grant, maps, proxy, monkeypatch):
     monkeypatch.setattr(workqueue, "MAX_BACKOFF", 0.2)
     dice, wishes, history = random.Random(1), {}, []

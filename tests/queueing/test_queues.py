@@ -84,7 +84,7 @@ def test_more_quota_admits_what_waited(team, api):
 
 
 def test_limit_ranges_and_runtime_classes_shape_the_charge(team, api):
-    team.queue(cpu=10)
+    queue = team.queue(cpu=1)
     limits = team.create("LimitRange", "limits", spec={"limits": [{"type": "Container", "max": {"cpu": "2"}}]})
     team.create_global("RuntimeClass", "vm", handler="vm", overhead={"podFixed": {"cpu": "250m"}})
     # Nothing orders one watch against another, so the Workload is let in only after it has been seen to wait.
@@ -94,6 +94,8 @@ def test_limit_ranges_and_runtime_classes_shape_the_charge(team, api):
     team.waits(workload, "LimitRange's maximum of 2")
 
     api.patch(limits, {"spec": {"limits": [{"type": "Container", "defaultRequest": {"cpu": "1"}}]}})
+    team.waits(workload, "it needs 3250m")
+    api.patch(queue, {"spec": {"resourceGroups": team.groups({"plain": {"cpu": 10}})}})
     (given,) = team.admitted(workload)["status"]["admission"]["podSetAssignments"]
     assert given["resourceUsage"] == {"cpu": "3250m"}
 

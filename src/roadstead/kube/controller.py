@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 SLICE = 0.005
 """Seconds of reconciling before webhooks, watches and writes get their turn."""
 
+RETELL = 1800.0
+"""Seconds after which an Event that still holds is recorded again. The API server drops one after an hour."""
+
 Reconciler = Callable[[str, datetime], Iterable[Effect]]
 """Given a key and the time, yields all that is still to do for it. Each run replaces what the last one asked for."""
 
@@ -33,7 +36,7 @@ class Controller:
         self._writer = writer
         self._on_refused = on_refused
         self._queue = WorkQueue()
-        self._said: dict[str, list[Event]] = {}
+        self._said: dict[str, dict[Event, float]] = {}  # the Events of a key's latest run, and when each is due again
         self._to_land: dict[str, int] = {}  # how many writes of its latest run a failing key still waits for
 
     def add(self, key: str, after: float = 0) -> None:
@@ -68,14 +71,20 @@ class Controller:
             self._recovered(key)
         elif self._queue.failing(key):
             self._to_land[key] = len(writes)
-        said = self._said.pop(key, [])
+        said = self._said.pop(key, {})
         for effect in effects:
             if isinstance(effect, Wake):
                 self.add(key, max((effect.at - now).total_seconds(), 0.001))
             elif isinstance(effect, Event):
-                self._said.setdefault(key, []).append(effect)
-                if effect not in said:
-                    self._writer.record(effect)
+                self._tell(key, effect, said.get(effect, 0))
+
+    def _tell(self, key: str, event: Event, due: float) -> None:
+        clock = time.monotonic()
+        if clock >= due:
+            self._writer.record(event)
+            due = clock + RETELL
+        self._said.setdefault(key, {})[event] = due
+        self.add(key, due - clock)
 
     def _recovered(self, key: str) -> None:
         self._to_land.pop(key, None)

@@ -24,7 +24,7 @@ class Priority(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    """Yielded by itself, it is recorded once for as long as every run yields it. On a write, once that has landed."""
+    """Yielded by itself, it is kept on record for as long as every run yields it. On a write, once that has landed."""
 
     api_version: str
     kind: str

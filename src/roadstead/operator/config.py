@@ -22,6 +22,8 @@ HONOURED = frozenset(
         "managedJobsNamespaceSelector",
         "integrations.frameworks",
         "integrations.labelKeysToCopy",
+        "leaderElection.resourceName",
+        "internalCertManagement.webhookServiceName",
         "webhook.port",
         "webhook.host",
     }
