@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated, Generic, Literal, Self, TypeVar
 
-from roadstead.api.constraints import DNS_SUBDOMAIN, Atomic, Int64, KeyedBy, Pattern, Range, Size
+from roadstead.api.constraints import Atomic, Int64, KeyedBy, LabelName, Pattern, Range, Size
 from roadstead.api.model import Model
 
 _INTEGER = re.compile("[-+]?[0-9]{1,19}")
@@ -104,7 +104,7 @@ class Resource(Generic[ObjectT_co]):
 class Condition(Model):
     """One fact about an object, and since when it has been so."""
 
-    type: Annotated[str, Size(max=316), Pattern(f"^({DNS_SUBDOMAIN}/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$")]
+    type: Annotated[LabelName, Size(max=316)]
     """The fact, in CamelCase."""
     status: Literal["True", "False", "Unknown"]
     """Whether it holds."""

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 
 from roadstead.api.core import LIMIT_RANGES, NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES
+from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES, ClusterQueue
 from roadstead.api.kueue.cohort import COHORTS
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
 from roadstead.api.kueue.priority_class import WORKLOAD_PRIORITY_CLASSES
+from roadstead.api.kueue.topology import TOPOLOGIES
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import LabelSelector, Object
 from roadstead.kube.cache import Cache
@@ -22,6 +24,8 @@ class Catalog:
         self.pod_priorities = cache.informer(PRIORITY_CLASSES)
         self.workload_priorities = cache.informer(WORKLOAD_PRIORITY_CLASSES)
         self.flavors = cache.informer(RESOURCE_FLAVORS)
+        self.topologies = cache.informer(TOPOLOGIES)
+        self.checks = cache.informer(ADMISSION_CHECKS)
         self.cohorts = cache.informer(COHORTS)
         self.cluster_queues = cache.informer(CLUSTER_QUEUES)
         self.local_queues = cache.informer(LOCAL_QUEUES)

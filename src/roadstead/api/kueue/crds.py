@@ -1,11 +1,14 @@
 """Kueue's kinds as `kubectl` shows them: short names, columns and selectable fields."""
 
 from roadstead.api.crd import AGE, Column, CustomKind, Version, condition_column
+from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.cohort import COHORTS
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
 from roadstead.api.kueue.priority_class import WORKLOAD_PRIORITY_CLASSES
+from roadstead.api.kueue.provisioning_config import PROVISIONING_CONFIGS
+from roadstead.api.kueue.topology import TOPOLOGIES
 from roadstead.api.kueue.workload import WORKLOADS
 
 _CLUSTER_QUEUE = Version(
@@ -44,5 +47,8 @@ KUEUE_KINDS = (
     CustomKind((_CLUSTER_QUEUE,), short_names=("cq",)),
     CustomKind((_LOCAL_QUEUE,), short_names=("queue", "queues", "lq")),
     CustomKind((_PRIORITY_CLASS,), short_names=("wpc",)),
+    CustomKind((Version(ADMISSION_CHECKS),), short_names=("ac",)),
+    CustomKind((Version(PROVISIONING_CONFIGS),), short_names=("prc",)),
+    CustomKind((Version(TOPOLOGIES),), short_names=("topo",)),
     CustomKind((_WORKLOAD,), short_names=("kwl", "kueueworkload", "kueueworkloads")),
 )

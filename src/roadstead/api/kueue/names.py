@@ -24,4 +24,10 @@ LOCAL_QUEUE_LABEL = f"{GROUP}/local-queue-name"
 CLUSTER_QUEUE_LABEL = f"{GROUP}/cluster-queue-name"
 WORKLOAD_ANNOTATION = f"{GROUP}/workload"
 
+# Scheduling gates.
+TOPOLOGY_GATE = f"{GROUP}/topology"
+
+# The controllers of admission checks.
+PROVISIONING_CONTROLLER = f"{GROUP}/provisioning-request"
+
 IN_USE_FINALIZER = f"{GROUP}/resource-in-use"
