@@ -11,14 +11,18 @@ from tests.cli.manifests import GPU, template
 THEN = "2030-01-01T00:00:00Z"
 
 
-def summary(*conditions, active=True, gpus=2, **status):
+def summary(*conditions, active=True, gpus=2, deleted=None, **status):
     owner = {"apiVersion": "ray.io/v1", "kind": "RayJob", "name": "tune", "uid": "1", "controller": True}
     status["conditions"] = [
         {"type": type, "status": str(holds), "reason": reason, "message": f"{type} says", "lastTransitionTime": THEN}
         for type, holds, reason in conditions
     ]
     spec = {"active": active, "podSets": [{"count": 3, "template": template(gpus)}]}
-    manifest = {"metadata": {"name": "w", "ownerReferences": [owner]}, "spec": spec, "status": status}
+    manifest = {
+        "metadata": {"name": "w", "ownerReferences": [owner], "deletionTimestamp": deleted},
+        "spec": spec,
+        "status": status,
+    }
     return summarize_workload(from_json(manifest, Workload))
 
 
@@ -65,3 +69,8 @@ def test_a_job_with_an_unusable_template_is_still_listed(gpus):
 
 def test_ages():
     assert list(map(age, [-3, 119, 120, 7199, 7200, 172800])) == ["0s", "119s", "2m", "119m", "2h", "2d"]
+
+
+def test_one_that_is_deleted_while_it_runs_is_shown_as_stopping():
+    said = summary(RESERVED, ADMITTED, deleted=THEN)
+    assert (said.state, said.message) == ("Evicting", "Its Workload is being deleted.")

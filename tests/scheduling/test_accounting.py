@@ -8,7 +8,11 @@ import pytest
 from roadstead.api.core import LimitRange, LimitRangeItem, PodSpec
 from roadstead.api.model import from_json
 from roadstead.api.quantity import QuantityError
-from roadstead.scheduling.accounting import UnusablePod, pod_units
+from roadstead.scheduling.accounting import UnusablePod, in_units, pod_requests
+
+
+def pod_units(*arguments):
+    return dict(in_units(pod_requests(*arguments)))
 
 
 def container(requests=None, limits=None, name="main", **fields):

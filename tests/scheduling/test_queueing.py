@@ -68,7 +68,7 @@ def test_only_the_set_with_a_minimum_shrinks_and_no_further_than_it_must(world):
 def test_nothing_starts_below_its_minimum(world):
     world.queue("team", on("default", cpu=3))
     world.submit("job", "team", count=10, at_least=4, cpu=1)
-    assert "it needs 10" in world.why("job")
+    assert "it needs 4, and the queue can never have more than 3" in world.why("job")
 
 
 def test_preempting_for_the_full_size_comes_before_shrinking(world):
@@ -145,7 +145,7 @@ def test_a_resource_without_quota_is_an_obstacle_unless_none_is_needed(world):
     world.queue("team", on("default", cpu=4))
     world.submit("some", "team", pods(name="head", cpu=1), pods(name="workers", gpu=1))
     world.submit("none", "team", cpu=1, gpu=0)
-    assert world.why("some") == "pod set workers: resource gpu unavailable in ClusterQueue"
+    assert world.why("some") == "pod set workers: resource gpu unavailable in ClusterQueue team"
     assert world.running == {"none"}
 
 
@@ -163,3 +163,10 @@ def test_a_newcomer_of_a_parked_shape_has_the_same_obstacles(world):
     world.submit("first", "team", memory="2Gi")
     world.submit("second", "team", memory="2Gi")
     assert world.why("second").endswith("(it needs 2Gi, and the queue can never have more than 1Gi)")
+
+
+def test_one_that_can_shrink_is_told_what_its_smallest_size_waits_for(world):
+    world.queue("team", on("default", cpu=4))
+    world.submit("first", "team", cpu=4)
+    world.submit("flexible", "team", count=8, at_least=2, cpu=1)
+    assert world.why("flexible") == "pod set main: insufficient unused quota for cpu in flavor default (it needs 2)"

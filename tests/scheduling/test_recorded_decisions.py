@@ -8,24 +8,28 @@ import pytest
 from roadstead.api.kueue.cluster_queue import ClusterQueue
 from roadstead.api.kueue.cohort import Cohort
 from roadstead.api.kueue.flavor import ResourceFlavor
+from roadstead.api.kueue.topology import Topology
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import from_json
+from roadstead.api.nodes import Node
 from roadstead.scheduling.decisions import Admit, Preempt
+from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import Surroundings, request_of
 from tests.support.shared import shared
 
-FILES = ["quota", "cohort", "preemption", "hierarchy"]
+FILES = ["quota", "cohort", "preemption", "hierarchy", "fair", "topology"]
 SCENARIOS = [json.loads(line) for name in FILES for line in shared(f"decisions/{name}.jsonl").read_text().splitlines()]
 
 # At these steps Kueue is stuck on a head whose flavor scans never line up, and starts nothing behind it although
 # there is room. Roadstead parks that head, so the Workloads named here start, and the two histories part.
 KUEUE_BLOCKED = {("quota-20", 5): {"w5"}, ("quota-38", 15): {"w3", "w11"}}
+FAIR = Rules(fair_strategies=("LessThanOrEqualToFinalShare", "LessThanInitialShare"))
 
 
 class Replay:
-    def __init__(self, objects):
-        self.scheduler = Scheduler()
+    def __init__(self, name, objects):
+        self.scheduler = Scheduler(FAIR if name.startswith("fair") else Rules())
         self.now = 1_000_000.0
         self.local_queues = {}
         self.requests = {}
@@ -35,6 +39,10 @@ class Replay:
             match manifest["kind"]:
                 case "ResourceFlavor":
                     self.scheduler.set_flavor(name, from_json(manifest, ResourceFlavor))
+                case "Topology":
+                    self.scheduler.set_topology(name, from_json(manifest, Topology))
+                case "Node":
+                    self.scheduler.set_node(name, from_json(manifest, Node))
                 case "Cohort":
                     self.scheduler.set_cohort(name, from_json(manifest, Cohort))
                 case "ClusterQueue":
@@ -71,8 +79,10 @@ class Replay:
         victims = {}
         for decision in self.scheduler.settle(self.now):
             match decision:
-                case Admit(request, pod_sets):
+                case Admit(request, pod_sets, layouts):
                     self.admitted[request.key] = {p.name: {"count": p.count, "flavors": p.flavors} for p in pod_sets}
+                    for name, layout in layouts.items():
+                        self.admitted[request.key][name]["domains"] = {"/".join(a): n for a, n in layout.domains}
                 case Preempt(victim, _, ground):
                     victims[victim.key] = ground
         return victims
@@ -80,7 +90,7 @@ class Replay:
 
 @pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda scenario: scenario["name"])
 def test_decides_as_kueue_did(scenario):
-    replay = Replay(scenario["objects"])
+    replay = Replay(scenario["name"], scenario["objects"])
     for number, step in enumerate(scenario["steps"]):
         outcome = replay.step(step)
         unblocked = KUEUE_BLOCKED.get((scenario["name"], number), ())

@@ -179,7 +179,7 @@ class World:
     def _tell(self, scheduler, name):
         job = self.jobs[name]
         if job.admission:
-            reservation = reservation_of(job.workload, job.admission)
+            reservation = reservation_of(job.workload, job.admission, self._surroundings)
             scheduler.reserve(reservation.replace(reserved_at=job.reserved_at, evicted_at=job.evicted_at))
         else:
             scheduler.enqueue(request_of(job.workload, job.queue, self._surroundings))

@@ -10,17 +10,13 @@ from roadstead.kube.admission import Hook
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
-from roadstead.operator.kinds import enabled_kinds
+from roadstead.operator.kinds import QueuedKinds
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.hooks import kueue_hooks
-from roadstead.queueing.jobs.controller import JobController
-from roadstead.queueing.jobs.hooks import job_hooks
-from roadstead.queueing.jobs.policy import JobPolicy
 from roadstead.queueing.priorities import PriorityController
 from roadstead.queueing.queues import QueueControllers
-from roadstead.queueing.workloads import WorkloadController
-from roadstead.scheduling.scheduler import Scheduler
+from roadstead.queueing.workloads.wiring import workload_controllers
 
 
 class Operator:
@@ -28,18 +24,17 @@ class Operator:
         self.cache = Cache(client)
         self._writer = writer = Writer(client, self.cache, may_write)
         catalog = Catalog(self.cache)
-        self._admitter = admitter = Admitter(catalog, writer, Scheduler())
-        self._policy = policy = JobPolicy(catalog, settings)
-        self._kinds = enabled_kinds(settings)
+        self._admitter = admitter = Admitter(catalog, writer, settings)
+        self._jobs = QueuedKinds(catalog, writer, settings)
         self._controllers = [
-            WorkloadController(catalog, admitter, writer).controller,
+            *workload_controllers(catalog, admitter, writer, settings),
             PriorityController(catalog, writer).controller,
             *QueueControllers(catalog, admitter, writer).controllers,
-            *(JobController(kind, catalog, policy, writer).controller for kind in self._kinds),
+            *self._jobs.controllers,
         ]
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
-        return [*kueue_hooks(templates), *(hook for kind in self._kinds for hook in job_hooks(kind, self._policy))]
+        return [*kueue_hooks(templates), *self._jobs.hooks]
 
     async def run(self) -> None:
         """Decide and write. The cache must be filled first: until then, quota that is held would look free."""

@@ -12,7 +12,9 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from roadstead.api.kueue.admission_check import AdmissionCheck
 from roadstead.api.kueue.cluster_queue import ClusterQueue
+from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.local_queue import LocalQueue
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object
@@ -22,8 +24,9 @@ from roadstead.queueing.catalog import Catalog, relabelled, respecified
 from roadstead.queueing.intake import Intake, Wait
 from roadstead.scheduling.decisions import Admit, Decision, Explain, Preempt
 from roadstead.scheduling.demand import Request
-from roadstead.scheduling.obstacles import Behind, describe
+from roadstead.scheduling.obstacles import AwaitingPods, Behind, describe
 from roadstead.scheduling.queue import Inactive
+from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import reservation_of
 
@@ -40,8 +43,9 @@ class Explanation:
 
 
 class Admitter:
-    def __init__(self, catalog: Catalog, writer: Writer, scheduler: Scheduler) -> None:
-        self.scheduler = scheduler
+    def __init__(self, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
+        self.scheduler = scheduler = Scheduler(Rules.of(settings))
+        self.intake = Intake(catalog, settings)
         self.admissions: dict[str, Admit] = {}
         self.preemptions: dict[str, Preempt] = {}
         self.on_workload: Callable[[str], None] = lambda key: None
@@ -51,7 +55,6 @@ class Admitter:
 
         self._catalog = catalog
         self._writer = writer
-        self._intake = Intake(catalog)
         self._requests: dict[str, Request | Wait] = {}  # of the Workloads that wait
         self._cooling: dict[str, Wait] = {}
         self._untold: dict[str, None] = {}  # those whose reason for waiting is written once the scheduler rests
@@ -62,6 +65,8 @@ class Admitter:
 
         catalog.flavors.on_change(lambda name, old, new: self._set(scheduler.set_flavor, name, old, new))
         catalog.cohorts.on_change(lambda name, old, new: self._set(scheduler.set_cohort, name, old, new))
+        catalog.topologies.on_change(lambda name, old, new: self._set(scheduler.set_topology, name, old, new))
+        catalog.checks.on_change(self._check_changed)
         catalog.cluster_queues.on_change(self._cluster_queue_changed)
         catalog.local_queues.on_change(self._local_queue_changed)
         catalog.namespaces.on_change(lambda name, old, new: self._reshape([name] if relabelled(old, new) else []))
@@ -70,6 +75,10 @@ class Admitter:
         catalog.workloads.on_change(lambda key, _, new: self._take_in(key, new))
 
     # Deciding
+
+    def stir(self) -> None:
+        """Call it after telling the scheduler anything."""
+        self._stirred.set()
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -137,7 +146,8 @@ class Admitter:
                 Wait("Inadmissible", f"ClusterQueue {request.queue} is inactive: {inactive.message}"), request
             )
         obstacles = self.scheduler.obstacles(key)
-        return Explanation(Wait("Pending", describe(obstacles)), request, not isinstance(obstacles[0], Behind))
+        reason = "Waiting" if isinstance(obstacles[0], AwaitingPods) else "Pending"
+        return Explanation(Wait(reason, describe(obstacles)), request, not isinstance(obstacles[0], Behind))
 
     # Hearing from the cluster
 
@@ -156,7 +166,10 @@ class Admitter:
         if respecified(old, new):
             setter(name, new)
             self._settings_changed = True
-            self._stirred.set()
+            self.stir()
+
+    def _check_changed(self, name: str, old: AdmissionCheck | None, new: AdmissionCheck | None) -> None:
+        self._set(self.scheduler.set_check, name, old if old and new and old.active == new.active else None, new)
 
     def _cluster_queue_changed(self, name: str, old: ClusterQueue | None, new: ClusterQueue | None) -> None:
         self._set(self.scheduler.set_queue, name, old, new)
@@ -171,7 +184,7 @@ class Admitter:
 
     def _reshape(self, namespaces: Iterable[str]) -> None:
         for namespace in namespaces:
-            self._intake.forget(namespace)
+            self.intake.forget(namespace)
             for queue in self._catalog.local_queues_in[namespace]:
                 self._reconsider(each.key for each in self._catalog.submitted_to[queue.key])
 
@@ -204,14 +217,14 @@ class Admitter:
         admit = self.admissions.pop(key, None)
         preempt = self.preemptions.pop(key, None)
         if workload and (quota := workload.quota):
-            reservation = reservation_of(workload, quota)
+            reservation = reservation_of(workload, quota, self.intake.surroundings(workload.metadata.namespace))
             if preempt and reservation.evicted_at is None:
                 self.preemptions[key] = preempt
                 reservation = reservation.replace(evicted_at=time.time())
             self.scheduler.reserve(reservation)
             return
 
-        request = self._intake.request(workload) if workload else None
+        request = self.intake.request(workload) if workload else None
         if isinstance(request, Request):
             request = self._cooling.get(key, request)
         if admit and admit.request == request and not preempt and not self.inactive(admit.request.queue):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from roadstead.api.core import LIMIT_RANGES, NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES
 from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
-from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES, ClusterQueue
+from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.cohort import COHORTS
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
@@ -34,7 +34,7 @@ class Catalog:
         self.limit_ranges_in = self.limit_ranges.index(lambda each: [each.metadata.namespace])
         self.local_queues_in = self.local_queues.index(lambda each: [each.metadata.namespace])
         self.local_queues_of = self.local_queues.index(lambda each: [each.spec.cluster_queue])
-        self.cluster_queues_with = self.cluster_queues.index(flavors_of)
+        self.cluster_queues_with = self.cluster_queues.index(lambda each: each.spec.flavor_names)
         self.submitted_to = self.workloads.index(lambda each: [] if each.finished else [each.local_queue_key])
         """Unfinished Workloads, by the key of their LocalQueue."""
         self.reserving_in = self.workloads.index(lambda each: [quota.cluster_queue] if (quota := each.quota) else [])
@@ -48,10 +48,6 @@ class Catalog:
         if known := self.namespaces.get(namespace):
             return selector is not None and selector.matches(known.metadata.labels)
         return selector == LabelSelector()
-
-
-def flavors_of(queue: ClusterQueue) -> list[str]:
-    return [flavor.name for group in queue.spec.resource_groups for flavor in group.flavors]
 
 
 def respecified(old: Object | None, new: Object | None) -> bool:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
 from roadstead.queueing.catalog import Catalog
@@ -26,7 +27,9 @@ def wants_quota(workload: Workload) -> bool:
 
 
 class Intake:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: Catalog, settings: Configuration) -> None:
+        self._resources = settings.resources
+        self._timeouts_requeue = settings.wait_for_pods_ready.requeuing_strategy.timestamp == "Eviction"
         self._catalog = catalog
         self._surroundings: dict[str, Surroundings] = {}
 
@@ -62,15 +65,16 @@ class Intake:
         if not workload.spec.pod_sets:
             return _inadmissible("It has no pod sets")
         try:
-            return request_of(workload, name, self._surroundings_of(namespace))
+            return request_of(workload, name, self.surroundings(namespace), timeouts_requeue=self._timeouts_requeue)
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             return Wait("Pending", f"Its pods could not be created: {error}")
 
-    def _surroundings_of(self, namespace: str) -> Surroundings:
+    def surroundings(self, namespace: str) -> Surroundings:
         if namespace not in self._surroundings:
             ranges = sorted(self._catalog.limit_ranges_in[namespace], key=lambda each: each.key)
             overheads = {each.key: each.overhead.pod_fixed for each in self._catalog.runtime_classes}
-            self._surroundings[namespace] = Surroundings([i for each in ranges for i in each.spec.limits], overheads)
+            limits = [item for each in ranges for item in each.spec.limits]
+            self._surroundings[namespace] = Surroundings(limits, overheads, self._resources)
         return self._surroundings[namespace]
 
 

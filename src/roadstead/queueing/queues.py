@@ -16,7 +16,7 @@ from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Effect, Priority, Wake, patch, set_finalizer
 from roadstead.kube.writer import Writer
 from roadstead.queueing.admitter import Admitter
-from roadstead.queueing.catalog import Catalog, flavors_of, respecified
+from roadstead.queueing.catalog import Catalog, respecified
 from roadstead.queueing.tally import Holdings, Tally, Totals
 from roadstead.scheduling.demand import Pool
 
@@ -56,7 +56,7 @@ class QueueControllers:
     def _cluster_queue_changed(self, name: str, old: ClusterQueue | None, new: ClusterQueue | None) -> None:
         if respecified(old, new):
             self._state_changed(name)
-            for flavor in flavors_of(old) if old else ():
+            for flavor in old.spec.flavor_names if old else ():
                 self._flavors.add(flavor)
         else:
             self._cluster_queues.add(name, STATUS_INTERVAL)

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 from roadstead.api.core import Container, LimitRangeItem, PodSpec, ResourceList, ResourceRequirements
 from roadstead.api.quantity import parse_quantity, whole_units
+from roadstead.scheduling.demand import Units
 
 Amounts: TypeAlias = dict[str, Fraction]
 
@@ -19,10 +20,8 @@ class UnusablePod(ValueError):
     """The API server would refuse to create this pod, so quota for it would be wasted."""
 
 
-def pod_units(
-    spec: PodSpec, ranges: Sequence[LimitRangeItem] = (), overhead: ResourceList | None = None
-) -> dict[str, int]:
-    """The pod's requests in whole units. `overhead` is that of its RuntimeClass.
+def pod_requests(spec: PodSpec, ranges: Sequence[LimitRangeItem] = (), overhead: ResourceList | None = None) -> Amounts:
+    """`overhead` is that of its RuntimeClass.
 
     Raises `UnusablePod` or `QuantityError`.
     """
@@ -36,8 +35,16 @@ def pod_units(
         ceiling |= own.limits
         _check("the pod", total, own.limits, ())
     _check_bounds("the pod", total, ceiling, [each for each in ranges if each.type == "Pod"])
-    total = _sum([total, _amounts(spec.overhead or overhead or {})])
-    return {resource: whole_units(resource, amount) for resource, amount in total.items()}
+    return total_of([total, _amounts(spec.overhead or overhead or {})])
+
+
+def in_units(amounts: Amounts) -> Units:
+    return tuple(sorted((resource, whole_units(resource, amount)) for resource, amount in amounts.items()))
+
+
+def taken_on_node(requests: Amounts) -> Units:
+    """Every pod also takes one of its node's places for pods."""
+    return tuple(each for each in in_units(requests | {"pods": Fraction(1)}) if each[1])
 
 
 def _stated(container: Container) -> _Resources:
@@ -58,8 +65,8 @@ def _defaulted(container: Container, ranges: Sequence[LimitRangeItem]) -> _Resou
 
 def _peak(spec: PodSpec, amounts: Callable[[Container], Amounts]) -> Amounts:
     """The most that is needed at any stage of the pod's life."""
-    stages = [_sum(map(amounts, together)) for together in _stages(spec)]
-    return {resource: max(stage.get(resource, Fraction()) for stage in stages) for resource in _sum(stages)}
+    stages = [total_of(map(amounts, together)) for together in _stages(spec)]
+    return {resource: max(stage.get(resource, Fraction()) for stage in stages) for resource in total_of(stages)}
 
 
 def _stages(spec: PodSpec) -> Iterator[list[Container]]:
@@ -132,7 +139,7 @@ def _amounts(resources: ResourceList) -> Amounts:
     return {resource: parse_quantity(quantity) for resource, quantity in resources.items()}
 
 
-def _sum(parts: Iterable[Amounts]) -> Amounts:
+def total_of(parts: Iterable[Amounts]) -> Amounts:
     total: Amounts = {}
     for part in parts:
         for resource, amount in part.items():

@@ -97,6 +97,6 @@ def _attempt(need: Need, candidates: list[_Candidate], may_borrow: bool) -> list
                 yield Victim(holder, ground)
 
     def fits() -> bool:
-        return (may_borrow or need.queue.covers(need.usage)) and need.queue.has_room(need.usage)
+        return (may_borrow or need.queue.covers(need.usage)) and need.fits()
 
     return take_until(fits, offers())

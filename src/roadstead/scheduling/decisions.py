@@ -1,8 +1,10 @@
 """What the scheduler tells its caller. It assumes each decision at once; the caller makes it true."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from roadstead.api.kueue.layout import Layout
 from roadstead.scheduling.assignment import PodSetPlacement
 from roadstead.scheduling.demand import Request, Reservation
 from roadstead.scheduling.victims import Ground
@@ -12,6 +14,7 @@ from roadstead.scheduling.victims import Ground
 class Admit:
     request: Request
     pod_sets: tuple[PodSetPlacement, ...]
+    layouts: Mapping[str, Layout]  # by pod set
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
 from roadstead.api.core import NodeSelectorTerm, Toleration
+from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.model import Model
 
 
@@ -17,6 +18,15 @@ class Pool(NamedTuple):
 Usage: TypeAlias = Mapping[Pool, int]
 """Amounts in the whole units of `roadstead.api.quantity`."""
 
+Units: TypeAlias = tuple[tuple[str, int], ...]
+"""Such amounts for one pod, sorted by resource."""
+
+Site: TypeAlias = tuple[str, ...]
+"""A lowest domain of a topology, which is most often one node."""
+
+Footprint: TypeAlias = Mapping[tuple[Site, str], int]
+"""How much of each resource a Workload takes at each site."""
+
 
 class Constraints(Model):
     """What a pod demands of its node."""
@@ -29,9 +39,19 @@ class Constraints(Model):
 class PodSetDemand(Model, cache_hash=True):
     name: str
     count: int
-    per_pod: tuple[tuple[str, int], ...]
+    per_pod: Units
+    """What it is charged."""
+    on_node: Units = (("pods", 1),)
+    """What it takes of a node. That can be more or less."""
+    topology: TopologyRequest | None = None
     min_count: int | None = None
     constraints: Constraints = Constraints()
+
+    @property
+    def group(self) -> tuple[str, str]:
+        """Equal for the pod sets that must get the same flavor and domain."""
+        name = self.topology.pod_set_group_name if self.topology else ""
+        return (name, "") if name else ("", self.name)
 
 
 class Standing(Model):
@@ -42,6 +62,9 @@ class Standing(Model):
     queue: str
     priority: int
     queued_at: float
+    local_queue: str
+    replaces: str
+    """The Workload that this one is a larger slice of, if any. While that holds quota, this one pays the rest."""
 
 
 class Request(Standing):
@@ -52,3 +75,6 @@ class Reservation(Standing):
     usage: Usage
     reserved_at: float
     evicted_at: float | None = None
+    flavors: Mapping[str, Mapping[str, str]] = {}  # by pod set and resource
+    footprint: Footprint = {}
+    pods_ready: bool = False

@@ -6,10 +6,13 @@ from typing import NamedTuple
 from roadstead.api.kueue.cluster_queue import ClusterQueueSpec
 from roadstead.api.kueue.cohort import CohortSpec
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.api.kueue.quota import ResourceGroup
+from roadstead.api.kueue.names import PROVISIONING_CONTROLLER
+from roadstead.api.kueue.quota import FairSharing, ResourceGroup
 from roadstead.api.quantity import QuantityError, parse_quantity
+from roadstead.scheduling.ledger import Ledger
 from roadstead.scheduling.queue import FlavorGroup, Inactive, Queue
 from roadstead.scheduling.quota import Node
+from roadstead.scheduling.topology.terrain import Ground, Terrain
 from roadstead.scheduling.tree import Tree
 from roadstead.scheduling.waitlist import FROM_THE_TOP
 
@@ -22,12 +25,19 @@ class QueueSetting(NamedTuple):
     terminating: bool = False
 
 
+class CheckSetting(NamedTuple):
+    controller: str
+    active: bool
+
+
 class _Member(NamedTuple):
     name: str
     spec: ClusterQueueSpec
     inactive: Inactive | None
     groups: tuple[FlavorGroup, ...]
     placed: bool  # false if it has to stand alone, without quota, because its quota cannot be worked out
+    terrains: dict[str, Terrain] = {}
+    provisioned: frozenset[str] = frozenset()
 
 
 class _Plan(NamedTuple):
@@ -38,13 +48,19 @@ class _Plan(NamedTuple):
 
 
 class Forest:
-    def __init__(self) -> None:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ground = Ground()
+        self.topologies: dict[str, tuple[str, ...]] = {}
+        self.checks: dict[str, CheckSetting] = {}
+        self.terrains: dict[str, Terrain] = {}  # by flavor
         self.flavors: dict[str, ResourceFlavor] = {}
         self.cohorts: dict[str, CohortSpec] = {}
         self.settings: dict[str, QueueSetting] = {}
         # Also has the queues that are gone, or not here yet, for as long as Workloads name them.
         self.queues: dict[str, Queue] = {}
+        self.cohort_nodes: dict[str, Node] = {}
         self.tree_of: dict[Queue, Tree] = {}
+        self._ledger = ledger
         self._built: dict[tuple[str, str], tuple[_Plan, Tree]] = {}
 
     def rebuild(self) -> list[Tree]:
@@ -52,8 +68,9 @@ class Forest:
         for name, queue in list(self.queues.items()):
             if name not in self.settings and not queue.holders and not len(queue.waitlist):
                 del self.queues[name]
+        self.terrains = {name: terrain for name in self.flavors if (terrain := self._terrain(name))}
         built, fresh = {}, []
-        for root, plan in self._plans().items():
+        for root, plan in _joined_by_nodes(self._plans()).items():
             if (before := self._built.get(root)) and before[0] == plan:
                 built[root] = before
             else:
@@ -61,7 +78,15 @@ class Forest:
                 fresh.append(built[root][1])
         self._built = built
         self.tree_of = {queue: tree for _, tree in built.values() for queue in tree.queues}
+        self.cohort_nodes = {node.name: node for queue in self.tree_of for node in queue.path() if node is not queue}
         return fresh
+
+    def _terrain(self, name: str) -> Terrain | None:
+        flavor, before = self.flavors[name], self.terrains.get(name)
+        if not (levels := self.topologies.get(flavor.spec.topology_name)):
+            return None
+        unchanged = before and (before.flavor, before.levels) == (flavor, levels)
+        return before if unchanged else Terrain(flavor, levels, self.ground)
 
     def _plans(self) -> dict[tuple[str, str], _Plan]:
         plans: dict[tuple[str, str], _Plan] = {}
@@ -80,7 +105,9 @@ class Forest:
                 continue
             root = ("cohort", lineage[-1]) if lineage else ("queue", name)
             plan = plans.setdefault(root, _Plan({}, []))
-            plan.members.append(_Member(name, spec, inactive, () if inactive else tuple(self._groups(spec)), True))
+            groups = () if inactive else tuple(self._groups(spec))
+            terrains = {each: self.terrains[each] for each in spec.flavor_names if each in self.terrains}
+            plan.members.append(_Member(name, spec, inactive, groups, True, terrains, self._provisioned(spec)))
             plan.cohorts.update({each: self.cohorts.get(each, CohortSpec()) for each in lineage})
         # A cohort without queues still lends its own quota.
         for lineage in lineages.values():
@@ -109,13 +136,24 @@ class Forest:
             return Inactive("Terminating", "it is being deleted")
         if spec.stop_policy != "None":
             return Inactive("Stopped", "it is stopped")
-        flavors = [flavor.name for group in spec.resource_groups for flavor in group.flavors]
-        if missing := [name for name in flavors if name not in self.flavors]:
+        if missing := [name for name in spec.flavor_names if name not in self.flavors]:
             return Inactive("FlavorNotFound", f"it names a missing ResourceFlavor: {', '.join(missing)}")
-        if checks := spec.admission_checks_strategy:
-            names = ", ".join(check.name for check in checks.admission_checks)
-            return Inactive("AdmissionCheckNotFound", f"it names a missing AdmissionCheck: {names}")
+        if missing := [rule.name for rule in spec.check_rules if rule.name not in self.checks]:
+            return Inactive("AdmissionCheckNotFound", f"it names a missing AdmissionCheck: {', '.join(missing)}")
+        if idle := [rule.name for rule in spec.check_rules if not self.checks[rule.name].active]:
+            return Inactive("AdmissionCheckInactive", f"it names an inactive AdmissionCheck: {', '.join(idle)}")
+        for name in spec.flavor_names:
+            if (topology := self.flavors[name].spec.topology_name) and name not in self.terrains:
+                return Inactive("TopologyNotFound", f"its flavor {name} names a missing Topology: {topology}")
         return None
+
+    def _provisioned(self, spec: ClusterQueueSpec) -> frozenset[str]:
+        return frozenset(
+            flavor
+            for rule in spec.check_rules
+            if rule.name in self.checks and self.checks[rule.name].controller == PROVISIONING_CONTROLLER
+            for flavor in rule.on_flavors or spec.flavor_names
+        )
 
     def _groups(self, spec: ClusterQueueSpec) -> Iterator[FlavorGroup]:
         for group in spec.resource_groups:
@@ -126,11 +164,15 @@ class Forest:
         quotas: dict[Node, Iterable[ResourceGroup]] = {}
         for name, node in cohorts.items():
             node.parent = cohorts.get(plan.cohorts[name].parent_name)
+            node.weight = weight_of(plan.cohorts[name].fair_sharing)
             quotas[node] = plan.cohorts[name].resource_groups
         queues = []
         for member in plan.members:
-            queue = self.queues.setdefault(member.name, Queue(member.name))
+            queue = self.queues.setdefault(member.name, Queue(member.name, self.ground))
             _reset(queue, member)
+            scope = member.spec.admission_scope
+            by_usage = self._ledger.enabled and scope and scope.admission_mode == "UsageBasedAdmissionFairSharing"
+            queue.waitlist.order_lanes(self._ledger.score if by_usage else None)
             queue.parent = cohorts.get(member.spec.cohort_name)
             quotas[queue] = member.spec.resource_groups if member.placed else ()
             queues.append(queue)
@@ -144,15 +186,39 @@ class Forest:
             node.endow(quotas[node])
         for queue in queues:
             for holder in queue.all_holders():
-                holder.put_back()
-        tree = Tree(leaves_first[-1], queues)
+                queue.charge(holder.usage)
+        tree = Tree(queues)
         tree.wake()
         return tree
+
+
+def weight_of(sharing: FairSharing | None) -> float:
+    """The webhook refuses what counts as 0 here, but may not have been registered."""
+    try:
+        return max(0, float(parse_quantity(sharing.weight))) if sharing else 1
+    except QuantityError:
+        return 0
+
+
+def _joined_by_nodes(plans: dict[tuple[str, str], _Plan]) -> dict[tuple[str, str], _Plan]:
+    """Queues that could place pods on one node compete for it, so they are scheduled together, cohort or not."""
+    claimed: dict[tuple[str, str], set[Terrain]] = {}
+    for root, plan in list(plans.items()):
+        if own := {terrain for member in plan.members for terrain in member.terrains.values()}:
+            for rival in [key for key, theirs in claimed.items() if any(a.may_overlap(b) for a in own for b in theirs)]:
+                own |= claimed.pop(rival)
+                plan.cohorts.update(plans[rival].cohorts)
+                plan.members[:0] = plans.pop(rival).members
+            claimed[root] = own
+    return plans
 
 
 def _reset(queue: Queue, member: _Member) -> None:
     queue.spec, queue.inactive, queue.groups = member.spec, member.inactive, member.groups
     queue.covered = frozenset(resource for group in member.groups for resource in group.resources)
+    queue.terrains, queue.provisioned = member.terrains, member.provisioned
+    queue.always_places = bool(member.terrains) and len(member.terrains) == len(member.spec.flavor_names)
+    queue.weight = weight_of(member.spec.fair_sharing)
     queue.accounts = {}
     waitlist = queue.waitlist
     for waiter in waitlist:

@@ -17,9 +17,10 @@ from roadstead.scheduling.demand import Pool
 class Uncovered:
     pod_set: str
     resource: str
+    queue: str
 
     def __str__(self) -> str:
-        return f"resource {self.resource} unavailable in ClusterQueue"
+        return f"resource {self.resource} unavailable in ClusterQueue {self.queue}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,40 @@ class InUse:
 
 
 @dataclass(frozen=True, slots=True)
+class Unplaceable:
+    """The flavor cannot serve the pod set's topology request, whatever its nodes."""
+
+    pod_set: str
+    flavor: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"flavor {self.flavor} cannot place it: {self.cause}" if self.flavor else self.cause
+
+
+@dataclass(frozen=True, slots=True)
+class NoRoom:
+    pod_set: str
+    flavor: str
+    count: int
+    level: str  # at which all its pods must share a domain, if any
+    slice_size: int
+    ever: bool  # not even if every placed Workload were gone
+
+    def __str__(self) -> str:
+        pods = f"{self.count} pod{'s' * (self.count != 1)}" + f" in slices of {self.slice_size}" * (self.slice_size > 1)
+        where = f"no single {self.level} of flavor {self.flavor} has" if self.level else ""
+        where = where or f"the nodes of flavor {self.flavor} do not have"
+        return f"{where} room for its {pods}" + ", even with no other workload running" * self.ever
+
+
+@dataclass(frozen=True, slots=True)
+class AwaitingPods:
+    def __str__(self) -> str:
+        return "waiting for the pods of all admitted workloads to be ready"
+
+
+@dataclass(frozen=True, slots=True)
 class AwaitingVictims:
     count: int
 
@@ -92,8 +127,8 @@ class Behind:
         return f"waiting behind other workloads in ClusterQueue {self.queue}"
 
 
-PodSetObstacle: TypeAlias = Uncovered | Tainted | WrongLabels | TooLarge | InUse
-Obstacle: TypeAlias = PodSetObstacle | AwaitingVictims | Outranked | Behind
+PodSetObstacle: TypeAlias = Uncovered | Tainted | WrongLabels | TooLarge | InUse | Unplaceable | NoRoom
+Obstacle: TypeAlias = PodSetObstacle | AwaitingVictims | AwaitingPods | Outranked | Behind
 
 
 def describe(obstacles: Iterable[Obstacle]) -> str:

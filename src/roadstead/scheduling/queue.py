@@ -1,13 +1,14 @@
 """A ClusterQueue as the scheduler sees it: its policies, its place in a tree, and who waits in it or holds quota."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from roadstead.api.kueue.cluster_queue import ClusterQueueSpec
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.scheduling.demand import Reservation, Usage
+from roadstead.scheduling.demand import Pool, Reservation, Usage
 from roadstead.scheduling.quota import Node
+from roadstead.scheduling.topology.terrain import Ground, Terrain
 from roadstead.scheduling.waitlist import Waitlist
 
 
@@ -28,12 +29,16 @@ class FlavorGroup:
 
 
 class Queue(Node):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, ground: Ground) -> None:
         super().__init__(name)
+        self.ground = ground
         self.spec = ClusterQueueSpec()
         self.inactive: Inactive | None = Inactive("NotFound", "it does not exist")
         self.groups: tuple[FlavorGroup, ...] = ()
         self.covered: frozenset[str] = frozenset()
+        self.terrains: Mapping[str, Terrain] = {}  # of its flavors that have a topology
+        self.always_places = False  # all its flavors have one, so pods are placed without asking for it
+        self.provisioned: frozenset[str] = frozenset()  # flavors whose nodes are made only once quota is reserved
         self.waitlist = Waitlist()
         # By priority, so that a search for victims never visits those that it may not take.
         self.holders: dict[int, dict[str, Holder]] = {}
@@ -41,6 +46,9 @@ class Queue(Node):
     @property
     def strict(self) -> bool:
         return self.spec.queueing_strategy == "StrictFIFO"
+
+    def holder(self, key: str) -> "Holder | None":
+        return next((peers[key] for peers in self.holders.values() if key in peers), None)
 
     def all_holders(self) -> Iterator["Holder"]:
         for peers in self.holders.values():
@@ -50,7 +58,7 @@ class Queue(Node):
 class Holder:
     """A Workload that holds quota."""
 
-    __slots__ = ("counted", "evicted_at", "queue", "reservation", "seniority")
+    __slots__ = ("counted", "evicted_at", "queue", "reservation", "seniority", "usage")
 
     def __init__(self, queue: Queue, reservation: Reservation, seniority: tuple[float, int]) -> None:
         self.queue = queue
@@ -58,9 +66,11 @@ class Holder:
         # The API keeps whole seconds. These two keep the finer times for as long as the scheduler lives.
         self.seniority = seniority
         self.evicted_at = reservation.evicted_at
+        self.usage = reservation.usage  # less, for a slice, what the one that it replaces still pays for
         self.counted = False  # in its queue's usage: not once it has left, nor while a what-if has taken it out
 
-    def seat(self) -> None:
+    def seat(self, replaced: "Holder | None" = None) -> None:
+        self.usage = beyond(self.reservation.usage, replaced.reservation.usage) if replaced else self.reservation.usage
         self.queue.holders.setdefault(self.reservation.priority, {})[self.key] = self
         self.put_back()
 
@@ -75,17 +85,19 @@ class Holder:
     def key(self) -> str:
         return self.reservation.key
 
-    @property
-    def usage(self) -> Usage:
-        return self.reservation.usage
-
     def take_out(self) -> None:
         self.counted = False
         self.queue.charge(self.usage, -1)
+        self.queue.ground.charge(self.reservation.footprint, -1)
 
     def put_back(self) -> None:
         self.counted = True
         self.queue.charge(self.usage)
+        self.queue.ground.charge(self.reservation.footprint)
+
+
+def beyond(usage: Usage, paid: Usage) -> dict[Pool, int]:
+    return {pool: max(0, amount - paid.get(pool, 0)) for pool, amount in usage.items()}
 
 
 @contextmanager

@@ -80,7 +80,9 @@ class Node:
         self.parent: Node | None = None
         self.children: list[Node] = []
         self.height = 0
+        self.weight = 1.0
         self.accounts: dict[Pool, Account] = {}
+        self._supply: dict[str, int] | None = None
 
     def account(self, pool: Pool) -> Account:
         if (account := self.accounts.get(pool)) is None:
@@ -93,6 +95,23 @@ class Node:
         while node:
             yield node
             node = node.parent
+
+    def root(self) -> Node:
+        return self.parent.root() if self.parent else self
+
+    def leaves(self) -> Iterator[Node]:
+        if not self.children:
+            yield self
+        for child in self.children:
+            yield from child.leaves()
+
+    def supply(self) -> dict[str, int]:
+        """For each resource, over all flavors, the most that a cohort could get for its children."""
+        if self._supply is None:
+            self._supply = {}
+            for pool in list(self.root().accounts):
+                self._supply[pool.resource] = self._supply.get(pool.resource, 0) + self.account(pool).ceiling()
+        return self._supply
 
     def endow(self, groups: Iterable[ResourceGroup]) -> None:
         """Take in the node's own quota, and lend to its parent. All its children must have been endowed."""

@@ -2,46 +2,42 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from roadstead.scheduling.assignment import Assigner, Assignment
-from roadstead.scheduling.classical import classical_victims
 from roadstead.scheduling.decisions import Admit, Preempt
-from roadstead.scheduling.demand import Reservation, Usage
+from roadstead.scheduling.demand import Footprint, Pool, Reservation, Usage
 from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked
 from roadstead.scheduling.queue import Holder, Queue, without
+from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.tree import PATIENCE, Claim, Tree
+from roadstead.scheduling.turns import Bid, classical_order, fair_order
 from roadstead.scheduling.waitlist import FROM_THE_TOP, Waiter
 
 MAX_REPEATS = 2
 """How often one Workload may evict another while none comes or goes. After that the victim is immune to it."""
 
 
-@dataclass(frozen=True, slots=True)
-class Bid:
-    queue: Queue
-    waiter: Waiter
-    assignment: Assignment
-
-
 class Round:
     """While a round lasts, the tree shows the future: preemptors are booked in and their victims are taken out."""
 
-    def __init__(self, tree: Tree, now: float, serials: Iterator[int]) -> None:
+    def __init__(self, tree: Tree, rules: Rules, now: float, serials: Iterator[int]) -> None:
         self.tree = tree
         self.now = now
         self.decisions: list[Admit | Preempt] = []
         self.seated: list[Holder] = []
         self.settled = True  # whether another round would be in vain
+        self._rules = rules
         self._serials = serials
         self._old_claims, tree.claims = tree.claims, {}
         self._firm = [claim for claim in self._old_claims.values() if claim.firm]
-        self._bookings: list[tuple[Queue, Usage]] = []
+        self._bookings: list[tuple[Queue, Usage, Footprint]] = []
         self._leaving: list[Holder] = []
 
     def play(self) -> None:
         first, last = self._turns()
-        for bid in self._in_order([self._bid(queue, waiter) for queue, waiter in first]):
+        in_order = fair_order if self._rules.fair_strategies else classical_order
+        for bid in in_order([self._bid(queue, waiter) for queue, waiter in first]):
             if self._serve(bid):
                 continue
             if self._firm:
@@ -77,15 +73,15 @@ class Round:
     def _bid(self, queue: Queue, waiter: Waiter) -> Bid:
         key = waiter.request.key
         immune = {victim for victim, times in self.tree.grudges.get(key, {}).items() if times >= MAX_REPEATS}
-        assignment = Assigner(waiter.request, queue, waiter.positions, classical_victims, immune).best()
+        if replaced := _replaced(queue, waiter):
+            immune.add(replaced.key)
+        grown_from = replaced.reservation if replaced else None
+        assignment = Assigner(waiter.request, queue, waiter.positions, self._rules, immune, grown_from).best()
         claim = self._old_claims.get(key)
         # A Workload that has changed since is a new waiter, and the old assignment is not for it.
         if self._firm and not assignment.fits and claim and claim.waiter is waiter:
             assignment = _still_good(claim) or assignment
         return Bid(queue, waiter, assignment)
-
-    def _in_order(self, bids: list[Bid]) -> list[Bid]:
-        return sorted(bids, key=lambda bid: (bid.assignment.borrowing_level, bid.waiter.rank))
 
     def _serve(self, bid: Bid) -> bool:
         """Act on a bid. False if it was workable when made, but one that was served earlier has spoilt it."""
@@ -93,7 +89,7 @@ class Round:
         if not assignment.workable:
             if assignment.complete and queue.spec.preemption.reclaim_within_cohort != "Any":
                 # It could not be sure of getting back what others borrow now, so they must wait too.
-                self._book(queue, _share_to_hold(bid))
+                self._book(bid, _share_to_hold(bid))
             self._wait(bid, outranked=False, may_park=True)
             return True
 
@@ -101,14 +97,16 @@ class Round:
         if not all(holder.counted for holder in victims):
             return False
         with without(victims):
-            if not queue.has_room(assignment.usage):
+            if not assignment.has_room(queue):
                 return False
         if victims:
             self._preempt(bid)
-        elif self._fits_today(bid):
-            self._admit(bid)
-        else:
+        elif not self._fits_today(bid):
             return False
+        elif self._rules.one_at_a_time and self.seated:
+            self._book(bid, assignment.usage)
+        else:
+            self._admit(bid)
         return True
 
     def _fits_today(self, bid: Bid) -> bool:
@@ -116,29 +114,38 @@ class Round:
         if not self._leaving:
             return True
         self._show_future(False)
-        fits = bid.queue.has_room(bid.assignment.usage)
+        plan = bid.assignment.plan
+        fits = bid.queue.has_room(bid.assignment.usage) and (plan is None or plan.still_fits())
         self._show_future(True)
         return fits
 
     def _show_future(self, shown: bool) -> None:
-        for queue, usage in self._bookings:
+        for queue, usage, footprint in self._bookings:
             queue.charge(usage, 1 if shown else -1)
+            queue.ground.charge(footprint, 1 if shown else -1)
         for holder in self._leaving:
             if shown:
                 holder.take_out()
             else:
                 holder.put_back()
 
-    def _book(self, queue: Queue, usage: Usage) -> None:
-        queue.charge(usage)
-        self._bookings.append((queue, usage))
+    def _book(self, bid: Bid, usage: Usage) -> None:
+        footprint = bid.assignment.plan.footprint if bid.assignment.plan else {}
+        bid.queue.charge(usage)
+        bid.queue.ground.charge(footprint)
+        self._bookings.append((bid.queue, usage, footprint))
 
     def _move(self) -> None:
         self.tree.moves += 1
         self.settled = False
 
     def _admit(self, bid: Bid) -> None:
-        request = bid.waiter.request
+        request, pod_sets, plan = bid.waiter.request, bid.assignment.pod_sets, bid.assignment.plan
+        usage: dict[Pool, int] = {}
+        for pod_set in pod_sets:
+            for resource, flavor in pod_set.flavors.items():
+                pool = Pool(flavor, resource)
+                usage[pool] = usage.get(pool, 0) + pod_set.amounts.get(resource, 0)
         bid.queue.waitlist.remove(request.key)
         reservation = Reservation(
             key=request.key,
@@ -146,13 +153,17 @@ class Round:
             queue=request.queue,
             priority=request.priority,
             queued_at=request.queued_at,
-            usage=bid.assignment.usage,
+            local_queue=request.local_queue,
+            replaces=request.replaces,
+            usage=usage,
             reserved_at=self.now,
+            flavors={each.name: each.flavors for each in pod_sets},
+            footprint=plan.footprint if plan else {},
         )
         holder = Holder(bid.queue, reservation, (self.now, next(self._serials)))
-        holder.seat()
+        holder.seat(_replaced(bid.queue, bid.waiter))
         self.seated.append(holder)
-        self.decisions.append(Admit(request, tuple(bid.assignment.pod_sets)))
+        self.decisions.append(Admit(request, tuple(pod_sets), plan.layouts if plan else {}))
         self._move()
 
     def _preempt(self, bid: Bid) -> None:
@@ -172,7 +183,7 @@ class Round:
             firm_at = min(firm_at, holder.evicted_at + PATIENCE)
             holder.take_out()
             self._leaving.append(holder)
-        self._book(queue, bid.assignment.usage)
+        self._book(bid, bid.assignment.usage)
 
         displaced = frozenset(victim.holder.key for victim in victims) | (old.displaced if old else frozenset())
         was_firm = old is not None and old.firm
@@ -217,11 +228,15 @@ class Round:
             self.tree.unexplained[waiter.request.key] = None
 
 
+def _replaced(queue: Queue, waiter: Waiter) -> Holder | None:
+    return queue.holder(waiter.request.replaces) if waiter.request.replaces else None
+
+
 def _still_good(claim: Claim) -> Assignment | None:
     """The claim's own assignment, if its victims still suffice: choosing afresh could stop others for nothing."""
     victims = [victim for victim in claim.assignment.victims if victim.holder.counted]
     with without([victim.holder for victim in victims]):
-        if not claim.queue.has_room(claim.assignment.usage):
+        if not claim.assignment.has_room(claim.queue):
             return None
     return replace(claim.assignment, victims=victims, contested=claim.assignment.contested if victims else set())
 

@@ -4,16 +4,23 @@ from collections.abc import Iterator
 from itertools import count
 from typing import TypeVar
 
+from roadstead.api.kueue.admission_check import AdmissionCheck
 from roadstead.api.kueue.cluster_queue import ClusterQueue
 from roadstead.api.kueue.cohort import Cohort
 from roadstead.api.kueue.flavor import ResourceFlavor
+from roadstead.api.kueue.topology import Topology
 from roadstead.api.meta import ObjectMeta
+from roadstead.api.nodes import Node
+from roadstead.scheduling import quota
 from roadstead.scheduling.decisions import Decision, Explain
-from roadstead.scheduling.demand import Request, Reservation
-from roadstead.scheduling.forest import Forest, QueueSetting
-from roadstead.scheduling.obstacles import Behind, Obstacle
+from roadstead.scheduling.demand import Footprint, Request, Reservation, Units, Usage
+from roadstead.scheduling.forest import CheckSetting, Forest, QueueSetting
+from roadstead.scheduling.ledger import Ledger
+from roadstead.scheduling.obstacles import AwaitingPods, Behind, Obstacle
 from roadstead.scheduling.queue import Holder, Queue
 from roadstead.scheduling.rounds import Round
+from roadstead.scheduling.rules import Rules
+from roadstead.scheduling.topology.terrain import Host, Terrain, host_of
 from roadstead.scheduling.tree import Tree
 
 T = TypeVar("T")
@@ -22,11 +29,16 @@ T = TypeVar("T")
 class Scheduler:
     """Every method that tells it something is idempotent, and they can be called in any order."""
 
-    def __init__(self) -> None:
-        self._forest = Forest()
+    def __init__(self, rules: Rules = Rules()) -> None:
+        self.rules = rules
+        self.ledger = Ledger(rules.admission_fairness)
+        self._forest = Forest(self.ledger)
         self._outdated = False
         self._waiting: dict[str, Queue] = {}
         self._holding: dict[str, Holder] = {}
+        self._heirs: dict[str, set[str]] = {}  # for each Workload, the holders that are larger slices of it
+        self._starting: set[str] = set()  # the holders whose pods are not ready
+        self._other_pods: dict[str, tuple[str, Units]] = {}
         self._stirred: dict[Tree, None] = {}  # an ordered set of the trees that are owed a round
         self._alarms: dict[Tree, float] = {}
         self._serials = count()
@@ -43,6 +55,12 @@ class Scheduler:
     def set_queue(self, name: str, queue: ClusterQueue | None) -> None:
         self._set(self._forest.settings, name, QueueSetting(queue.spec, queue.deleting) if queue else None)
 
+    def set_topology(self, name: str, topology: Topology | None) -> None:
+        self._set(self._forest.topologies, name, topology.levels if topology else None)
+
+    def set_check(self, name: str, check: AdmissionCheck | None) -> None:
+        self._set(self._forest.checks, name, CheckSetting(check.controller_name, check.active) if check else None)
+
     def _set(self, settings: dict[str, T], name: str, value: T | None) -> None:
         if settings.get(name) != value:
             self._outdated = True
@@ -50,6 +68,34 @@ class Scheduler:
                 del settings[name]
             else:
                 settings[name] = value
+
+    # Nodes. They matter only to flavors that have a topology.
+
+    def set_node(self, name: str, node: Node | None) -> bool:
+        """False if nothing that matters has changed, as with a heartbeat."""
+        ground = self._forest.ground
+        host = host_of(node) if node else None
+        if changed := host != ground.hosts.get(name):
+            ground.set_host(name, host)
+            self._wake_around(host)
+        return changed
+
+    def set_other_pod(self, key: str, node: str, units: Units) -> None:
+        """A pod that takes room on a node, and that no Workload's topology assignment covers. No units if none."""
+        ground, before = self._forest.ground, self._other_pods.pop(key, None)
+        if units:
+            self._other_pods[key] = node, units
+            ground.charge_other(node, units)
+        if before:
+            ground.charge_other(*before, -1)
+            if before != (node, units):
+                self._wake_around(ground.hosts.get(before[0]))
+
+    def _wake_around(self, host: Host | None) -> None:
+        if host and (flavors := {name for name, terrain in self._forest.terrains.items() if terrain.has(host)}):
+            for queue in self._forest.tree_of:
+                if not flavors.isdisjoint(queue.terrains) and (tree := self._stir(queue)):
+                    tree.wake_wanted = True
 
     # Workloads
 
@@ -75,22 +121,32 @@ class Scheduler:
             self._vacate(reservation.key)
             seniority = reservation.reserved_at, next(self._serials)
             holder = self._holding[reservation.key] = Holder(self._queue(reservation.queue), reservation, seniority)
-            holder.seat()
+            self._seat(holder)
             self._stir(holder.queue)
             return
 
         before = holder.reservation
-        reweighed = (reservation.usage, reservation.priority) != (before.usage, before.priority)
-        if reweighed:
-            holder.unseat()
+        if reweighed := _weight(reservation) != _weight(before):
+            self._unseat(holder)
         holder.reservation = reservation
         if reweighed:
-            holder.seat()
+            self._seat(holder)
+        self._note_readiness(reservation)
         if (reservation.evicted_at is None) != (holder.evicted_at is None):
             holder.evicted_at = reservation.evicted_at
             self._stir(holder.queue)
         if reweighed and (tree := self._stir(holder.queue)):
             tree.wake_wanted = True
+
+    def move(self, key: str, footprint: Footprint) -> None:
+        """The Workload, which holds quota, is about to be given other nodes."""
+        self.reserve(self._holding[key].reservation.replace(footprint=footprint))
+
+    def sample(self, local_queue: str, queue: str, usage: Usage, now: float) -> None:
+        """Enter in the ledger what a LocalQueue uses now, which can change who goes first in its ClusterQueue."""
+        self.ledger.sample(local_queue, usage, now)
+        if queue in self._forest.queues:
+            self._stir(self._forest.queues[queue])
 
     def remove(self, key: str) -> None:
         """The Workload neither waits nor holds quota: it has finished, is gone, or is kept out of its queue."""
@@ -104,7 +160,10 @@ class Scheduler:
             self._stir(queue)
         elif holder := self._holding.pop(key, None):
             queue = holder.queue
-            holder.unseat()
+            self._unseat(holder)
+            if not queue.terrains:  # It has lost the flavor, and so its tie to those who want its nodes.
+                for site, _ in holder.reservation.footprint:
+                    self._wake_around(self._forest.ground.hosts.get(site[-1]))
             if tree := self._stir(queue):
                 tree.wake_wanted = True
                 tree.victim_released |= holder.evicted_at is not None
@@ -112,9 +171,43 @@ class Scheduler:
             self._outdated = True
         return queue
 
+    def _seat(self, holder: Holder) -> None:
+        holder.seat(self._replaced_by(holder))
+        self._register(holder)
+
+    def _register(self, holder: Holder) -> None:
+        if replaces := holder.reservation.replaces:
+            self._heirs.setdefault(replaces, set()).add(holder.key)
+        self._note_readiness(holder.reservation)
+        self._recharge_heirs(holder.key)
+
+    def _unseat(self, holder: Holder) -> None:
+        holder.unseat()
+        self._starting.discard(holder.key)
+        if replaces := holder.reservation.replaces:
+            self._heirs[replaces].remove(holder.key)
+            if not self._heirs[replaces]:
+                del self._heirs[replaces]
+        self._recharge_heirs(holder.key)
+
+    def _recharge_heirs(self, key: str) -> None:
+        for heir in map(self._holding.__getitem__, self._heirs.get(key, ())):
+            heir.unseat()
+            heir.seat(self._replaced_by(heir))
+
+    def _replaced_by(self, holder: Holder) -> Holder | None:
+        replaced = holder.queue.holder(holder.reservation.replaces) if holder.reservation.replaces else None
+        return replaced if replaced and replaced.reservation.replaces != holder.key else None
+
+    def _note_readiness(self, reservation: Reservation) -> None:
+        if reservation.pods_ready:
+            self._starting.discard(reservation.key)
+        elif self.rules.one_at_a_time:
+            self._starting.add(reservation.key)
+
     def _queue(self, name: str) -> Queue:
         if name not in self._forest.queues:
-            self._forest.queues[name] = Queue(name)
+            self._forest.queues[name] = Queue(name, self._forest.ground)
             self._outdated = True
         return self._forest.queues[name]
 
@@ -138,6 +231,8 @@ class Scheduler:
     def round(self, now: float) -> list[Decision] | None:
         """Play one round in the next tree that is owed one. None if there is no such tree."""
         self._refresh()
+        if self._starting:
+            return None
         for tree in [tree for tree, due in self._alarms.items() if due <= now]:
             self._stirred[tree] = None
         if not self._stirred:
@@ -152,11 +247,13 @@ class Scheduler:
         return decisions
 
     def _play(self, tree: Tree, now: float) -> list[Decision]:
-        played = Round(tree, now, self._serials)
+        played = Round(tree, self.rules, now, self._serials)
         played.play()
         for holder in played.seated:
             del self._waiting[holder.key]
             self._holding[holder.key] = holder
+            self._register(holder)
+            self.ledger.enter(holder.reservation.local_queue, holder.usage)
         if tree.wake_if_due(now, settled=played.settled) or not played.settled:
             self._stirred[tree] = None
         elif tree.unexplained:
@@ -171,7 +268,7 @@ class Scheduler:
 
     def next_due(self) -> float | None:
         """When a round is owed even if nothing changes."""
-        return min(self._alarms.values(), default=None)
+        return None if self._starting else min(self._alarms.values(), default=None)
 
     # Looking
 
@@ -179,8 +276,22 @@ class Scheduler:
         self._refresh()
         return self._forest.queues.get(name) if name in self._forest.settings else None
 
+    def cohort(self, name: str) -> quota.Node | None:
+        """None unless there is a queue under it."""
+        self._refresh()
+        return self._forest.cohort_nodes.get(name)
+
+    def terrain(self, flavor: str) -> Terrain | None:
+        self._refresh()
+        return self._forest.terrains.get(flavor)
+
     def obstacles(self, key: str) -> tuple[Obstacle, ...]:
         """Why a waiting Workload was not admitted when it, or one of its shape, was last tried."""
         queue = self._waiting[key]
         waiter = queue.waitlist[key]
-        return waiter.obstacles or (waiter.batch and waiter.batch.obstacles) or (Behind(queue.name),)
+        untried = AwaitingPods() if self._starting else Behind(queue.name)
+        return waiter.obstacles or (waiter.batch and waiter.batch.obstacles) or (untried,)
+
+
+def _weight(reservation: Reservation) -> tuple[object, ...]:
+    return reservation.usage, reservation.priority, reservation.footprint, reservation.replaces

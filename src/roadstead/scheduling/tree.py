@@ -1,4 +1,4 @@
-"""The queues that share quota, and what is in motion among them. Trees are scheduled apart from each other."""
+"""The queues that share quota or nodes, and what is in motion among them. Trees are scheduled apart from each other."""
 
 from collections import Counter
 from collections.abc import Hashable
@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from roadstead.scheduling.assignment import Assignment
 from roadstead.scheduling.queue import Queue
-from roadstead.scheduling.quota import Node
 from roadstead.scheduling.waitlist import Waiter
 
 PATIENCE = 2.0
@@ -33,8 +32,7 @@ class Claim:
 
 
 class Tree:
-    def __init__(self, root: Node, queues: list[Queue]) -> None:
-        self.root = root
+    def __init__(self, queues: list[Queue]) -> None:
         self.queues = queues
         self.lively: dict[Queue, None] = {}  # an ordered set of the queues that may have someone to try
         self.claims: dict[str, Claim] = {}

@@ -26,6 +26,10 @@ class Need:
     usage: Usage
     contested: frozenset[Pool]  # the pools in which it does not fit as things stand
     immune: Container[str] = ()
+    placeable: Callable[[], bool] = lambda: True  # whether its pods could be given nodes
+
+    def fits(self) -> bool:
+        return self.queue.has_room(self.usage) and self.placeable()
 
     def candidates(self, queue: Queue) -> Iterator[Holder]:
         """Those in `queue` that use a contested pool, and that the preemptor's policy lets it take."""
@@ -45,12 +49,13 @@ class Need:
                 if holder.counted and not self.contested.isdisjoint(holder.usage) and holder.key not in self.immune:
                     yield holder
 
-    def order(self, holder: Holder) -> tuple[bool, bool, int, float, int, str]:
-        """Those on their way out go first, then other queues', the lowest priority, and the least work to lose."""
+    def order(self, holder: Holder) -> tuple[bool, bool, float, int, float, int, str]:
+        """First those on their way out, then other queues', the heaviest user's, the lowest priority, the youngest."""
         since, serial = holder.seniority
         reservation = holder.reservation
-        staying = holder.evicted_at is None
-        return staying, holder.queue is self.queue, reservation.priority, -since, -serial, reservation.uid
+        staying, at_home = holder.evicted_at is None, holder.queue is self.queue
+        usage = holder.queue.waitlist.usage_of(reservation.local_queue)
+        return staying, at_home, -usage, reservation.priority, -since, -serial, reservation.uid
 
 
 VictimFinder: TypeAlias = Callable[[Need], list[Victim]]

@@ -5,7 +5,7 @@ one. The cost of a wake-up therefore follows the number of shapes, not the depth
 """
 
 from bisect import bisect_left, insort
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -13,7 +13,7 @@ from roadstead.scheduling.demand import PodSetDemand, Request
 from roadstead.scheduling.obstacles import Obstacle
 
 Rank: TypeAlias = tuple[int, float, str, str]
-Shape: TypeAlias = tuple[int, tuple[PodSetDemand, ...]]
+Shape: TypeAlias = tuple[int, tuple[PodSetDemand, ...], str, str]
 Positions: TypeAlias = Mapping[tuple[int, int], int]
 """Where unfinished flavor scans go on, by pod set and resource group."""
 
@@ -22,6 +22,7 @@ FROM_THE_TOP: Positions = {}
 
 @dataclass(eq=False, slots=True)
 class Batch:
+    lane: str
     ranks: list[Rank] = field(default_factory=list)
     parked: bool = False
     obstacles: tuple[Obstacle, ...] = ()
@@ -38,16 +39,13 @@ class Waiter:
         self.sighted: tuple[Obstacle, ...] = ()  # by the scans since the last one from the top
         self.obstacles: tuple[Obstacle, ...] = ()
 
-    @property
-    def shape(self) -> Shape:
-        return self.request.priority, self.request.pod_sets
-
 
 class Waitlist:
     def __init__(self) -> None:
         self._waiters: dict[str, Waiter] = {}
         self._batches: dict[Shape, Batch] = {}
-        self._fronts: list[Rank] = []  # the first of each batch that is not parked
+        self._fronts: dict[str, list[Rank]] = {}  # by lane, the first of each batch that is not parked
+        self._score: Callable[[str], float] | None = None
         self._parked: set[Batch] = set()
         self.aside: dict[str, Waiter] = {}  # those that are tried every round without taking the queue's turn
         self.favourite: Waiter | None = None  # the one that goes first, whatever its rank
@@ -61,10 +59,32 @@ class Waitlist:
     def __getitem__(self, key: str) -> Waiter:
         return self._waiters[key]
 
+    def order_lanes(self, score: Callable[[str], float] | None) -> None:
+        """Give each LocalQueue a lane, and let the one with the lowest score go first. None is one lane for all."""
+        if score != self._score:
+            linked = [waiter for waiter in self if waiter.batch]
+            for waiter in linked:
+                self._unlink(waiter)
+            self._score = score
+            for waiter in linked:
+                self._link(waiter)
+
+    def usage_of(self, local_queue: str) -> float:
+        return self._score(local_queue) if self._score else 0
+
     def head(self) -> Waiter | None:
+        heads = [self._waiters[fronts[0][-1]] for fronts in self._fronts.values()]
         if self.favourite and self.favourite.batch and not self.favourite.batch.parked:
-            return self.favourite
-        return self._waiters[self._fronts[0][-1]] if self._fronts else None
+            heads.append(self.favourite)
+        return heads[0] if len(heads) == 1 else min(heads, key=self._place, default=None)
+
+    def in_order(self) -> list[Waiter]:
+        """All who wait, parked or not, in the order in which they would be tried."""
+        return sorted(self, key=self._place)
+
+    def _place(self, waiter: Waiter) -> tuple[float, bool, Rank]:
+        favoured = waiter is self.favourite or waiter.batch is None
+        return self.usage_of(waiter.request.local_queue), not favoured, waiter.rank
 
     def add(self, request: Request) -> None:
         waiter = self._waiters[request.key] = Waiter(request)
@@ -88,9 +108,9 @@ class Waitlist:
     def park(self, waiter: Waiter) -> list[str]:
         """Pass over the waiter's whole batch until the next wake-up. Returns those whose obstacles have changed."""
         self.step_back(waiter)
-        batch = self._batches[waiter.shape]
+        batch = self._batches[self._shape(waiter)]
         if not batch.parked:
-            _discard(self._fronts, batch.ranks[0])
+            self._hide(batch)
             batch.parked = True
             self._parked.add(batch)
         changed = batch.obstacles != waiter.obstacles
@@ -100,30 +120,43 @@ class Waitlist:
     def wake(self) -> None:
         for batch in self._parked:
             batch.parked = False
-            insort(self._fronts, batch.ranks[0])
+            self._show(batch)
         self._parked.clear()
 
+    def _shape(self, waiter: Waiter) -> Shape:
+        request = waiter.request
+        return request.priority, request.pod_sets, request.replaces, request.local_queue if self._score else ""
+
     def _link(self, waiter: Waiter) -> None:
-        batch = waiter.batch = self._batches.get(waiter.shape) or self._batches.setdefault(waiter.shape, Batch())
-        if not batch.parked and (not batch.ranks or waiter.rank < batch.ranks[0]):
-            if batch.ranks:
-                _discard(self._fronts, batch.ranks[0])
-            insort(self._fronts, waiter.rank)
+        shape = self._shape(waiter)
+        batch = waiter.batch = self._batches.get(shape) or self._batches.setdefault(shape, Batch(shape[-1]))
+        in_front = not batch.parked and (not batch.ranks or waiter.rank < batch.ranks[0])
+        if in_front and batch.ranks:
+            self._hide(batch)
         insort(batch.ranks, waiter.rank)
+        if in_front:
+            self._show(batch)
 
     def _unlink(self, waiter: Waiter) -> None:
         batch, waiter.batch = waiter.batch, None
         if batch is None:
             return
-        in_front = not batch.parked and batch.ranks[0] == waiter.rank
+        if in_front := not batch.parked and batch.ranks[0] == waiter.rank:
+            self._hide(batch)
         _discard(batch.ranks, waiter.rank)
-        if in_front:
-            _discard(self._fronts, waiter.rank)
-            if batch.ranks:
-                insort(self._fronts, batch.ranks[0])
         if not batch.ranks:
-            del self._batches[waiter.shape]
+            del self._batches[self._shape(waiter)]
             self._parked.discard(batch)
+        elif in_front:
+            self._show(batch)
+
+    def _show(self, batch: Batch) -> None:
+        insort(self._fronts.setdefault(batch.lane, []), batch.ranks[0])
+
+    def _hide(self, batch: Batch) -> None:
+        _discard(self._fronts[batch.lane], batch.ranks[0])
+        if not self._fronts[batch.lane]:
+            del self._fronts[batch.lane]
 
 
 def _discard(ranks: list[Rank], rank: Rank) -> None:

@@ -1,39 +1,56 @@
 """Between the Workload API and the scheduler's own terms."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 import msgspec
 
 from roadstead.api.core import LimitRangeItem, ResourceList, read_template
+from roadstead.api.kueue.configuration import Resources
+from roadstead.api.kueue.layout import pack, unpack
+from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
+from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload
 from roadstead.api.meta import find_condition
 from roadstead.api.quantity import Quantity, QuantityError, from_units, to_units
-from roadstead.scheduling.accounting import pod_units
+from roadstead.scheduling.accounting import in_units, pod_requests, taken_on_node
 from roadstead.scheduling.decisions import Admit
-from roadstead.scheduling.demand import Constraints, PodSetDemand, Pool, Request, Reservation
+from roadstead.scheduling.demand import Constraints, Footprint, PodSetDemand, Pool, Request, Reservation, Site, Units
+from roadstead.scheduling.tariff import charge_for
+from roadstead.scheduling.topology.terrain import footprint_of
 
 
 class Surroundings:
     """What shapes a namespace's pods besides their templates. Make a new one when any of it changes."""
 
-    def __init__(self, ranges: Iterable[LimitRangeItem] = (), overheads: Mapping[str, ResourceList] = {}) -> None:
+    def __init__(
+        self,
+        ranges: Iterable[LimitRangeItem] = (),
+        overheads: Mapping[str, ResourceList] = {},
+        resources: Resources = Resources(),
+    ) -> None:
+        self._resources = resources
         self._ranges = tuple(ranges)
         self._overheads = overheads
         # Workloads come in crowds with one template. They share the arithmetic, and the memory for its result.
         self._demand = lru_cache(maxsize=64)(self._work_out)
 
     def demand(self, pod_set: PodSet, count: int) -> PodSetDemand:
-        return self._demand(pod_set.name, bytes(pod_set.template), count, pod_set.min_count)
+        return self._demand(pod_set.name, bytes(pod_set.template), count, pod_set.min_count, pod_set.topology_request)
 
-    def _work_out(self, name: str, template: bytes, count: int, min_count: int | None) -> PodSetDemand:
+    def _work_out(
+        self, name: str, template: bytes, count: int, min_count: int | None, topology: TopologyRequest | None
+    ) -> PodSetDemand:
         spec = read_template(msgspec.Raw(template)).spec
-        units = pod_units(spec, self._ranges, self._overheads.get(spec.runtime_class_name))
+        requests = pod_requests(spec, self._ranges, self._overheads.get(spec.runtime_class_name))
         return PodSetDemand(
             name=name,
             count=count,
             min_count=min_count,
-            per_pod=tuple(sorted(units.items())),
+            per_pod=in_units(charge_for(requests, self._resources)),
+            on_node=taken_on_node(requests),
+            topology=topology,
             constraints=Constraints(
                 node_selector=tuple(sorted(spec.node_selector.items())),
                 required_terms=spec.required_node_terms,
@@ -48,20 +65,25 @@ def needed_counts(workload: Workload) -> dict[str, int]:
     return {each.name: max(0, each.count - reclaimable.get(each.name, 0)) for each in workload.spec.pod_sets}
 
 
-def request_of(workload: Workload, queue: str, surroundings: Surroundings) -> Request:
-    """Raises `ValueError`, with the cause, if its pods could not be created."""
+def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, timeouts_requeue: bool = True) -> Request:
+    """Raises `ValueError`, with the cause, if its pods could not be created.
+
+    With `timeouts_requeue`, one whose pods were not ready in time has lost its place in the queue.
+    """
     counts = needed_counts(workload)
     return Request(
         key=workload.key,
         uid=workload.metadata.uid,
         queue=queue,
         priority=workload.spec.priority or 0,
-        queued_at=_queued_at(workload),
+        queued_at=_queued_at(workload, timeouts_requeue),
+        local_queue=workload.local_queue_key,
+        replaces=workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""),
         pod_sets=tuple(surroundings.demand(each, counts[each.name]) for each in workload.spec.pod_sets),
     )
 
 
-def reservation_of(workload: Workload, admission: Admission) -> Reservation:
+def reservation_of(workload: Workload, admission: Admission, surroundings: Surroundings) -> Reservation:
     conditions = workload.status.conditions
     reserved, evicted = find_condition(conditions, "QuotaReserved"), find_condition(conditions, "Evicted")
     return Reservation(
@@ -69,7 +91,12 @@ def reservation_of(workload: Workload, admission: Admission) -> Reservation:
         uid=workload.metadata.uid,
         queue=admission.cluster_queue,
         priority=workload.spec.priority or 0,
-        queued_at=_queued_at(workload),
+        queued_at=_queued_at(workload, False),
+        local_queue=workload.local_queue_key,
+        replaces=workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""),
+        flavors={each.name: each.flavors for each in admission.pod_set_assignments},
+        footprint=stored_footprint(workload, admission, surroundings),
+        pods_ready=workload.holds("PodsReady") is not None,
         usage=usage_of(workload, admission),
         reserved_at=reserved.last_transition_time.timestamp() if reserved else 0,
         evicted_at=evicted.last_transition_time.timestamp() if evicted and evicted.holds else None,
@@ -93,6 +120,26 @@ def usage_of(workload: Workload, admission: Admission) -> dict[Pool, int]:
     return usage
 
 
+def stored_footprint(workload: Workload, admission: Admission, surroundings: Surroundings) -> Footprint:
+    footprint: Counter[tuple[Site, str]] = Counter()
+    for given in admission.pod_set_assignments:
+        if given.topology_assignment:
+            layout, per_pod = unpack(given.topology_assignment), _on_node(workload, given, surroundings)
+            # Only one of its flavors has a topology, and nobody looks at the sites of the others.
+            for flavor in [""] if layout.by_host else set(given.flavors.values()):
+                footprint.update(footprint_of(flavor, layout, per_pod))
+    return footprint
+
+
+def _on_node(workload: Workload, given: PodSetAssignment, surroundings: Surroundings) -> Units:
+    try:
+        pod_set = next(each for each in workload.spec.pod_sets if each.name == given.name)
+        return surroundings.demand(pod_set, 1).on_node
+    except (StopIteration, ValueError, RecursionError):  # A LimitRange that came later can forbid pods that run.
+        each = {name: _stored_units(name, total) // (given.count or 1) for name, total in given.resource_usage.items()}
+        return tuple(sorted((each | {"pods": 1}).items()))
+
+
 @lru_cache(maxsize=1024)
 def _stored_units(resource: str, quantity: Quantity) -> int:
     try:
@@ -101,7 +148,10 @@ def _stored_units(resource: str, quantity: Quantity) -> int:
         return 0
 
 
-def _queued_at(workload: Workload) -> float:
+def _queued_at(workload: Workload, timeouts_requeue: bool) -> float:
+    evicted = workload.holds("Evicted")
+    if evicted and (evicted.reason == "AdmissionCheck" or (timeouts_requeue and evicted.reason == "PodsReadyTimeout")):
+        return evicted.last_transition_time.timestamp()
     created = workload.metadata.creation_timestamp
     return created.timestamp() if created else 0
 
@@ -115,6 +165,8 @@ def admission_of(decision: Admit) -> Admission:
                 count=each.count,
                 flavors=dict(each.flavors),
                 resource_usage={resource: from_units(resource, units) for resource, units in each.amounts.items()},
+                topology_assignment=pack(decision.layouts[each.name]) if each.name in decision.layouts else None,
+                delayed_topology_request="Pending" if each.deferred else None,
             )
             for each in decision.pod_sets
         ),

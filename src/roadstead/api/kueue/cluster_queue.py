@@ -114,6 +114,14 @@ class ClusterQueueSpec(Model):
     concurrent_admission_policy: ConcurrentAdmissionPolicy | None = None
     """Trying several flavors at once. An alpha feature of Kueue: stored, but without effect."""
 
+    @property
+    def flavor_names(self) -> list[str]:
+        return [flavor.name for group in self.resource_groups for flavor in group.flavors]
+
+    @property
+    def check_rules(self) -> tuple[AdmissionCheckRule, ...]:
+        return self.admission_checks_strategy.admission_checks if self.admission_checks_strategy else ()
+
     CONSTRAINTS = (
         Rule(
             "has(self.cohortName) || !has(self.resourceGroups) || !self.resourceGroups.exists(group,"

@@ -18,6 +18,7 @@ KIND = "Configuration"
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 
 Port = Annotated[int, Range(1, 65535)]
+Strategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
 Framework = Literal[
     "batch/job",
     "deployment",
@@ -70,7 +71,7 @@ class WaitForPodsReady(Model):
 
 
 class FairSharing(Model):
-    preemption_strategies: tuple[Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"], ...]
+    preemption_strategies: tuple[Strategy, ...]
 
 
 class AdmissionFairSharing(Model):

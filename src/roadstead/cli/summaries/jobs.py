@@ -15,7 +15,7 @@ from roadstead.api.meta import Object, Resource, find_condition
 from roadstead.api.model import Model
 from roadstead.api.quantity import from_units, to_units
 from roadstead.cli.summaries.reader import Reader
-from roadstead.scheduling.accounting import pod_units
+from roadstead.scheduling.accounting import in_units, pod_requests
 
 JobState = Literal["Pending", "Reserved", "Admitted", "Evicting", "Inactive", "Unqueued", "Succeeded", "Failed"]
 
@@ -61,10 +61,12 @@ async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
     )
     workloads = _current(await reader.require(WORKLOADS, namespace))
     created = {job.metadata.uid: _created(job) for job in labelled}
-    summaries = [
-        summarize_workload(workload).replace(created=created.get(uid, _created(workload)))
-        for uid, workload in workloads.items()
-    ]
+    leaving = {job.metadata.uid for job in labelled if job.deleting}
+    summaries = []
+    for uid, workload in workloads.items():
+        summary = summarize_workload(workload).replace(created=created.get(uid, _created(workload)))
+        stopping = uid in leaving and workload.quota
+        summaries.append(summary.replace(state="Evicting", message="It is being deleted.") if stopping else summary)
     if bare := [job for job in labelled if not (job.deleting or _covered(job, workloads))]:
         events = await reader.if_allowed(_JOB_WARNINGS, namespace, otherwise="some reasons are not shown")
         events.sort(key=lambda each: (each.last_timestamp or _created(each), int(each.metadata.resource_version)))
@@ -116,6 +118,8 @@ def _state(workload: Workload) -> tuple[JobState, str]:
     if reserved and reserved.holds:
         if evicted and evicted.holds:
             return "Evicting", eviction
+        if workload.deleting:
+            return "Evicting", "Its Workload is being deleted."
         if _holds(workload, "Admitted"):
             return "Admitted", ""
         checks = [each.name for each in workload.status.admission_checks if each.state != "Ready"]
@@ -166,7 +170,7 @@ def _bare_state(job: Job, warning: str | None) -> tuple[JobState, str]:
 
 def _stated(template: msgspec.Raw, count: int) -> ResourceList:
     try:
-        units = pod_units(read_template(template).spec)
+        units = dict(in_units(pod_requests(read_template(template).spec)))
     except ValueError:  # The operator's message says what is wrong with the template.
         return {}
     return {resource: from_units(resource, amount * count) for resource, amount in units.items()}

@@ -17,4 +17,7 @@ class JobPolicy:
         return bool(job.metadata.labels.get(QUEUE_LABEL))
 
     def queues(self, job: Object) -> bool:
+        namespace = self._catalog.namespaces.get(job.metadata.namespace)
+        if namespace and namespace.deleting:  # It would refuse a Workload.
+            return False
         return self.asks_for_queue(job) and self._catalog.selects(self.namespaces, job.metadata.namespace)

@@ -1,0 +1,1 @@
+"""The life of a Workload, whatever its job."""

@@ -1,0 +1,1 @@
+"""Placing pods on nodes, close together where they ask for it."""
