@@ -1,7 +1,7 @@
 """A topology assignment spelt out, and the way to and from the packed form in which it is stored."""
 
+from collections.abc import Sequence
 from itertools import repeat
-from os.path import commonprefix
 from typing import NamedTuple, TypeAlias
 
 from roadstead.api.kueue.placement import (
@@ -61,8 +61,13 @@ def pack(layout: Layout) -> TopologyAssignment:
 def _pack_level(values: tuple[str, ...]) -> LevelValues:
     if len(set(values)) == 1:
         return LevelValues(universal=values[0])
-    prefix = commonprefix(values)  # noqa: RUF071
+    prefix = _common_start(values)
     rests = [each.removeprefix(prefix) for each in values]
-    suffix = commonprefix([each[::-1] for each in rests])[::-1]  # noqa: RUF071
+    suffix = _common_start([each[::-1] for each in rests])[::-1]
     roots = tuple(each.removesuffix(suffix) for each in rests)
     return LevelValues(individual=IndividualValues(roots=roots, prefix=prefix, suffix=suffix))
+
+
+def _common_start(values: Sequence[str]) -> str:
+    first, last = min(values), max(values)
+    return next((first[:end] for end, letter in enumerate(first) if letter != last[end]), first)
