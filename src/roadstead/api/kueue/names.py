@@ -7,16 +7,28 @@ VERSION = "v1beta2"
 QUEUE_LABEL = f"{GROUP}/queue-name"
 PRIORITY_CLASS_LABEL = f"{GROUP}/priority-class"
 MAX_EXECUTION_TIME_LABEL = f"{GROUP}/max-exec-time-seconds"
+PREBUILT_WORKLOAD = f"{GROUP}/prebuilt-workload-name"  # Also an annotation, which has room for longer names.
 
 # Annotations that users put on jobs.
 MIN_PARALLELISM_ANNOTATION = f"{GROUP}/job-min-parallelism"
 COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION = f"{GROUP}/job-completions-equal-parallelism"
 ELASTIC_JOB_ANNOTATION = f"{GROUP}/elastic-job"
 ADMISSION_GATED_BY_ANNOTATION = f"{GROUP}/admission-gated-by"
+PROVISIONING_PREFIX = f"provreq.{GROUP}/"
+
+# Annotations that users put on pod templates.
+REQUIRED_TOPOLOGY_ANNOTATION = f"{GROUP}/podset-required-topology"
+PREFERRED_TOPOLOGY_ANNOTATION = f"{GROUP}/podset-preferred-topology"
+UNCONSTRAINED_TOPOLOGY_ANNOTATION = f"{GROUP}/podset-unconstrained-topology"
+SLICE_TOPOLOGY_ANNOTATION = f"{GROUP}/podset-slice-required-topology"
+SLICE_SIZE_ANNOTATION = f"{GROUP}/podset-slice-size"
+SLICE_CONSTRAINTS_ANNOTATION = f"{GROUP}/podset-slice-required-topology-constraints"
+POD_SET_GROUP_ANNOTATION = f"{GROUP}/podset-group-name"
 
 # On Workloads.
 JOB_UID_LABEL = f"{GROUP}/job-uid"
 SLICE_REPLACEMENT_ANNOTATION = f"{GROUP}/workload-slice-replacement-for"
+SLICE_NAME_ANNOTATION = f"{GROUP}/workload-slice-name"  # On the pods of an elastic job too.
 
 # Written to pod templates when a job starts.
 POD_SET_LABEL = f"{GROUP}/podset"
@@ -26,6 +38,7 @@ WORKLOAD_ANNOTATION = f"{GROUP}/workload"
 
 # Scheduling gates.
 TOPOLOGY_GATE = f"{GROUP}/topology"
+ELASTIC_GATE = f"{GROUP}/elastic-job"
 
 # The controllers of admission checks.
 PROVISIONING_CONTROLLER = f"{GROUP}/provisioning-request"

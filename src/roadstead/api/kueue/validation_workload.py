@@ -28,7 +28,7 @@ from roadstead.api.kueue.names import (
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.validation import check_tolerations
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, Workload
-from roadstead.api.meta import FieldError, find_condition
+from roadstead.api.meta import FieldError, Object, find_condition
 from roadstead.api.model import to_json
 from roadstead.api.quantity import to_units
 
@@ -46,6 +46,12 @@ def validate_workload(new: Workload, old: Workload | None) -> list[FieldError]:
     return errors[:MAX_ERRORS]
 
 
+def admission_gates(gated: Object) -> list[str]:
+    """Of a Workload or of a job."""
+    gates = gated.metadata.annotations.get(ADMISSION_GATED_BY_ANNOTATION)
+    return [gate.strip() for gate in gates.split(",")] if gates else []
+
+
 def _reserved(workload: Workload) -> bool:
     condition = find_condition(workload.status.conditions, "QuotaReserved")
     return condition is not None and condition.holds
@@ -53,11 +59,6 @@ def _reserved(workload: Workload) -> bool:
 
 def _elastic(workload: Workload) -> bool:
     return workload.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true"
-
-
-def _gates(workload: Workload) -> list[str]:
-    gates = workload.metadata.annotations.get(ADMISSION_GATED_BY_ANNOTATION)
-    return [gate.strip() for gate in gates.split(",")] if gates else []
 
 
 def _counts(workload: Workload) -> dict[str, int]:
@@ -68,7 +69,7 @@ def _counts(workload: Workload) -> dict[str, int]:
 
 
 def _check_workload(workload: Workload) -> Errors:
-    yield from _check_gates(_gates(workload))
+    yield from check_gates(workload)
     shrinkable = []
     for index, pod_set in enumerate(workload.spec.pod_sets):
         path = f"spec.podSets[{index}]"
@@ -84,7 +85,8 @@ def _check_workload(workload: Workload) -> Errors:
     yield from _check_status(workload)
 
 
-def _check_gates(gates: list[str]) -> Errors:
+def check_gates(gated: Object) -> Errors:
+    gates = admission_gates(gated)
     for gate in gates:
         domain, _, name = gate.partition("/")
         if len(gate) > 63 or not is_dns_subdomain(domain) or not _GATE_PATH.fullmatch(name):
@@ -183,9 +185,13 @@ def _check_reclaimable_counts(new: Workload, old: Workload | None) -> Errors:
 # What must hold between two versions.
 
 
-def _check_change(new: Workload, old: Workload) -> Errors:
-    if added := set(_gates(new)) - set(_gates(old)):
+def check_gates_only_go(new: Object, old: Object) -> Errors:
+    if added := set(admission_gates(new)) - set(admission_gates(old)):
         yield FieldError(_GATES, f"after creation gates can only be removed, but {shown(min(added))} is new")
+
+
+def _check_change(new: Workload, old: Workload) -> Errors:
+    yield from check_gates_only_go(new, old)
     if _reserved(old):
         yield from _check_pod_sets_kept(new.spec.pod_sets, old.spec.pod_sets)
         if _reserved(new):

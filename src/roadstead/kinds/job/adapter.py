@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from roadstead.api.batch import JOBS, Job
 from roadstead.api.checks import entry, newly_wrong, shown
 from roadstead.api.kueue.names import COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION, MIN_PARALLELISM_ANNOTATION
+from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.spelling import read_flag, read_positive
 from roadstead.queueing.jobs.templates import without_labels
 
 POD_SET = "main"
@@ -16,7 +18,7 @@ POD_SET = "main"
 _GENERATED_LABELS = frozenset({"job-name", "controller-uid", "batch.kubernetes.io/controller-uid"})
 _MINIMUM = entry("metadata.annotations", MIN_PARALLELISM_ANNOTATION)
 _IN_STEP = entry("metadata.annotations", COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION)
-_TRUE, _FALSE = ("1", "t", "T", "true", "True", "TRUE"), ("0", "f", "F", "false", "False", "FALSE")
+_RANKS = TopologyRequest(pod_index_label="batch.kubernetes.io/job-completion-index")
 
 
 class BatchJob(JobKind[Job]):
@@ -25,10 +27,17 @@ class BatchJob(JobKind[Job]):
 
     def pod_sets(self, job: Job) -> tuple[PodSet, ...]:
         count, minimum = _count(job), _minimum(job)
-        template = without_labels(job.spec.template, _GENERATED_LABELS)
-        return (
-            PodSet(name=POD_SET, template=template, count=count, min_count=minimum if 0 < minimum <= count else None),
+        pod_set = PodSet(
+            name=POD_SET,
+            template=without_labels(job.spec.template, _GENERATED_LABELS),
+            count=count,
+            min_count=minimum if 0 < minimum <= count else None,
+            topology_request=_RANKS if job.spec.completion_mode == "Indexed" else None,
         )
+        return (pod_set,)
+
+    def template_path(self, job: Job, pod_set: str) -> str:
+        return "spec.template"
 
     def state(self, job: Job) -> JobState:
         status = job.status
@@ -76,7 +85,7 @@ def _check_annotations(job: Job) -> Iterator[FieldError]:
             yield FieldError(
                 _MINIMUM, f"must be a number above 0 and below the job's {_count(job)} pods, not {shown(text)}"
             )
-    if (text := annotations.get(COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION)) is not None and text not in _TRUE + _FALSE:
+    if (text := annotations.get(COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION)) is not None and read_flag(text) is None:
         yield FieldError(_IN_STEP, f"must be true or false, not {shown(text)}")
     if _in_step(job):
         if job.spec.completion_mode != "Indexed":
@@ -98,12 +107,11 @@ def _count(job: Job) -> int:
 
 def _minimum(job: Job) -> int:
     """0 if there is none that can be read."""
-    text = job.metadata.annotations.get(MIN_PARALLELISM_ANNOTATION, "")
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < 10 else 0
+    return read_positive(job.metadata.annotations.get(MIN_PARALLELISM_ANNOTATION, "")) or 0
 
 
 def _in_step(job: Job) -> bool:
-    return job.metadata.annotations.get(COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION) in _TRUE
+    return bool(read_flag(job.metadata.annotations.get(COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION, "")))
 
 
 def _count_indexes(ranges: str) -> int:

@@ -1,10 +1,18 @@
 """What an admission adds to a job's pods, so that they land on the nodes that the quota stands for."""
 
 from roadstead.api.checks import is_dns_label
-from roadstead.api.kueue.names import CLUSTER_QUEUE_LABEL, LOCAL_QUEUE_LABEL, POD_SET_LABEL, WORKLOAD_ANNOTATION
+from roadstead.api.kueue.names import (
+    CLUSTER_QUEUE_LABEL,
+    LOCAL_QUEUE_LABEL,
+    POD_SET_LABEL,
+    TOPOLOGY_GATE,
+    UNCONSTRAINED_TOPOLOGY_ANNOTATION,
+    WORKLOAD_ANNOTATION,
+)
 from roadstead.api.kueue.workload import Admission, Workload
 from roadstead.queueing.catalog import Catalog
-from roadstead.queueing.jobs.templates import Additions
+from roadstead.queueing.jobs.templates import Additions, Conflict
+from roadstead.queueing.jobs.topology import asked
 
 
 class MissingFlavor(LookupError):
@@ -16,6 +24,7 @@ def additions_for(catalog: Catalog, workload: Workload, admission: Admission) ->
     labels = {LOCAL_QUEUE_LABEL: workload.spec.queue_name} if len(workload.spec.queue_name) <= 63 else {}
     if is_dns_label(admission.cluster_queue):
         labels[CLUSTER_QUEUE_LABEL] = admission.cluster_queue
+    requests = {each.name: asked(each) for each in workload.spec.pod_sets}
     result = {}
     for assignment in admission.pod_set_assignments:
         additions = result[assignment.name] = Additions(
@@ -25,4 +34,25 @@ def additions_for(catalog: Catalog, workload: Workload, admission: Admission) ->
             if (flavor := catalog.flavors.get(name)) is None:
                 raise MissingFlavor(name)
             additions.add(node_selector=flavor.spec.node_labels, tolerations=flavor.spec.tolerations)
+        if assignment.topology_assignment:
+            additions.gates.append(TOPOLOGY_GATE)
+            request = requests.get(assignment.name)
+            if request and not (request.required or request.preferred) and request.unconstrained is None:
+                additions.add(annotations={UNCONSTRAINED_TOPOLOGY_ANNOTATION: "true"})
+        add_from_checks(additions, workload, assignment.name)
     return result
+
+
+def add_from_checks(additions: Additions, workload: Workload, pod_set: str) -> None:
+    """Raises `Conflict`."""
+    for check in workload.status.admission_checks:
+        for update in (each for each in check.pod_set_updates if each.name == pod_set):
+            try:
+                additions.add(
+                    labels=update.labels,
+                    annotations=update.annotations,
+                    node_selector=update.node_selector,
+                    tolerations=update.tolerations,
+                )
+            except Conflict as conflict:
+                raise Conflict(f"{conflict} for AdmissionCheck {check.name}") from None

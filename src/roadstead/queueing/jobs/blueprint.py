@@ -3,11 +3,14 @@
 import hashlib
 from collections.abc import Iterable, Mapping
 
-from roadstead.api.kueue.names import IN_USE_FINALIZER, JOB_UID_LABEL, QUEUE_LABEL
+from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, IN_USE_FINALIZER, JOB_UID_LABEL
+from roadstead.api.kueue.validation_workload import admission_gates
 from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec
-from roadstead.api.meta import Object, ObjectMeta, Resource
+from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
+from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
+from roadstead.queueing.jobs.topology import asked
 from roadstead.queueing.priorities import Rank
 
 
@@ -26,20 +29,18 @@ def new_workload(
         "name": workload_name(resource, job),
         "namespace": job.metadata.namespace,
         "labels": labels | {JOB_UID_LABEL: job.metadata.uid},
+        "annotations": passed_on(job),
         "finalizers": [IN_USE_FINALIZER],
         "ownerReferences": [resource.owner_reference(job)],
     }
     spec = WorkloadSpec(
         pod_sets=_copied(pod_sets),
-        queue_name=queue_of(job.metadata),
+        queue_name=queue_of(job),
+        maximum_execution_time_seconds=time_limit(job),
         priority_class_ref=rank.source,
         priority=rank.value,
     )
     return {"metadata": metadata, "spec": spec}
-
-
-def queue_of(job: ObjectMeta) -> str:
-    return job.labels.get(QUEUE_LABEL, "")
 
 
 def updates(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...]) -> Json:
@@ -51,15 +52,34 @@ def updates(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...]) -> Js
         for wanted, present in zip(pod_sets, stored, strict=True)
     ):
         changes["podSets"] = _copied(pod_sets)
-    if queue_of(job.metadata) != workload.spec.queue_name:
-        changes["queueName"] = queue_of(job.metadata) or None
+    if queue_of(job) != workload.spec.queue_name:
+        changes["queueName"] = queue_of(job) or None
+    if time_limit(job) != workload.spec.maximum_execution_time_seconds:
+        changes["maximumExecutionTimeSeconds"] = time_limit(job)
+    return changes
+
+
+def annotation_updates(workload: Workload, job: Object) -> Json:
+    """The merge patch of the Workload's annotations. A gate is open once it is off the job, or off the Workload."""
+    present = workload.metadata.annotations
+    wanted = {} if workload.status.admission else passed_on(job)
+    changes: Json = {
+        key: value
+        for key, value in wanted.items()
+        if key != ADMISSION_GATED_BY_ANNOTATION and present.get(key) != value
+    }
+    gates = admission_gates(workload)
+    if (closed := [each for each in gates if each in admission_gates(job)]) != gates:
+        changes[ADMISSION_GATED_BY_ANNOTATION] = ",".join(closed) or None
     return changes
 
 
 def misfit(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int]) -> str | None:
     """Why the Workload, whose pod sets can no longer be changed, is not right for the job. None if it is."""
-    if queue_of(job.metadata) != workload.spec.queue_name:
+    if queue_of(job) != workload.spec.queue_name:
         return "its queue has changed"
+    if time_limit(job) != workload.spec.maximum_execution_time_seconds:
+        return "its maximum execution time has changed"
     if [each.name for each in pod_sets] != [each.name for each in workload.spec.pod_sets]:
         return "its pod sets have changed"
     counts = admitted_counts(workload)
@@ -68,6 +88,8 @@ def misfit(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remain
             return "its number of pods has changed"
         if not same_demand(wanted.template, stored.template):
             return "its pod template has changed"
+        if not started(wanted.template) and asked(wanted) != asked(stored):
+            return "its topology request has changed"
     spare = {each.name: each.count for each in reclaimable(workload, remaining)}
     if workload.quota and any(spare.get(each.name, 0) < each.count for each in workload.status.reclaimable_pods):
         return "it needs quota that it has given back"

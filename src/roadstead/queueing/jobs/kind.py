@@ -46,7 +46,14 @@ class JobKind(ABC, Generic[ObjectT]):
 
     @abstractmethod
     def pod_sets(self, job: ObjectT) -> tuple[PodSet, ...]:
-        """The pods that the job would run as it stands. Raises `ValueError`, with the cause, if that cannot be told."""
+        """The pods that the job would run as it stands. Raises `ValueError`, with the cause, if that cannot be told.
+
+        A `topology_request` says only which labels number the pods. The rest is read from the template's annotations.
+        """
+
+    @abstractmethod
+    def template_path(self, job: ObjectT, pod_set: str) -> str:
+        """Where the set's template is in the job, such as `spec.template`, so that an error can name the field."""
 
     @abstractmethod
     def state(self, job: ObjectT) -> JobState: ...

@@ -14,7 +14,7 @@ from typing import Generic
 
 from roadstead.api.core import read_template
 from roadstead.api.kueue.names import IN_USE_FINALIZER, PRIORITY_CLASS_LABEL
-from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
+from roadstead.api.kueue.workload import WORKLOADS, Admission, PodSet, Workload
 from roadstead.api.meta import ObjectT
 from roadstead.api.model import Json, combined
 from roadstead.kube.effects import Effect, Event, Priority, Wake, Write, create, delete, event, patch, set_finalizer
@@ -23,7 +23,10 @@ from roadstead.queueing.jobs import blueprint
 from roadstead.queueing.jobs.additions import MissingFlavor, additions_for
 from roadstead.queueing.jobs.kind import JobKind, Outcome, PodSetEdit
 from roadstead.queueing.jobs.policy import JobPolicy
+from roadstead.queueing.jobs.readiness import report_readiness
 from roadstead.queueing.jobs.templates import Additions, Conflict, reshape, started
+from roadstead.queueing.jobs.terms import check_terms
+from roadstead.queueing.jobs.topology import with_topology
 from roadstead.queueing.priorities import Rank, rank_of
 from roadstead.queueing.revision import Revision
 
@@ -57,11 +60,13 @@ class Lifecycle(Generic[ObjectT]):
         self._now = now
         self._refused = refused
         self._state = kind.state(job)
-        self._fault = ""
+        self._pod_sets: tuple[PodSet, ...] = ()
+        self._fault = str(next(check_terms(job), ""))
         try:
             self._pod_sets = kind.pod_sets(job)
+            self._pod_sets = with_topology(self._pod_sets)
         except ValueError as error:
-            self._pod_sets, self._fault = (), str(error)
+            self._fault = str(error)
 
     def steps(self, workload: Workload | None) -> Iterator[Effect]:
         state, job = self._state, self._job
@@ -148,9 +153,16 @@ class Lifecycle(Generic[ObjectT]):
                 yield self._missing(rank)
             else:
                 changes |= {"priorityClassRef": rank.source, "priority": rank.value}
-        if changes:
+        annotations = blueprint.annotation_updates(workload, self._job)
+        if changes or annotations:
             told = self._event("UpdatedWorkload", f"Updated Workload {workload.key} to match the job")
-            yield patch(WORKLOADS, workload, {"spec": changes}, Priority.JOB, events=[told])
+            yield patch(
+                WORKLOADS,
+                workload,
+                {"metadata": {"annotations": annotations}, "spec": changes},
+                Priority.JOB,
+                events=[told],
+            )
 
     # The job follows the Workload.
 
@@ -158,6 +170,7 @@ class Lifecycle(Generic[ObjectT]):
         yield from self._updates(workload)
         revision = Revision(workload, self._now)
         revision.change(Priority.RELEASE, reclaimable_pods=blueprint.reclaimable(workload, self._state.remaining))
+        report_readiness(revision, self._state.pods_ready and not self._state.suspended)
         evicted, quota = workload.holds("Evicted"), workload.quota
         if evicted:
             yield from self._stop(workload, evicted.reason, evicted.message)
@@ -169,6 +182,8 @@ class Lifecycle(Generic[ObjectT]):
             yield from self._start(revision, quota)
         if (waiting := workload.condition("QuotaReserved")) and waiting.reason == "Inadmissible":
             yield self._event("Inadmissible", waiting.message, warning=True)
+        if quota and (news := [c for c in workload.status.admission_checks if c.state == "Pending" and c.message]):
+            yield self._event("UpdatedAdmissionCheck", "; ".join(f"{each.name}: {each.message}" for each in news))
         yield from revision.effects()
 
     def _start(self, revision: Revision, admission: Admission) -> Iterator[Effect]:

@@ -9,7 +9,13 @@ import msgspec
 
 from roadstead.api.core import Toleration
 from roadstead.api.equivalence import meaning
-from roadstead.api.kueue.names import CLUSTER_QUEUE_LABEL, LOCAL_QUEUE_LABEL, POD_SET_LABEL, WORKLOAD_ANNOTATION
+from roadstead.api.kueue.names import (
+    CLUSTER_QUEUE_LABEL,
+    LOCAL_QUEUE_LABEL,
+    POD_SET_LABEL,
+    TOPOLOGY_GATE,
+    WORKLOAD_ANNOTATION,
+)
 from roadstead.api.model import Json, Model, decode, encode, from_json, merge_patch, to_json
 
 _OURS = frozenset({POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, WORKLOAD_ANNOTATION})
@@ -56,14 +62,18 @@ class Additions:
         self.tolerations += tolerations
 
 
+def annotations_of(template: msgspec.Raw) -> dict[str, str]:
+    return decode(template, _Template).metadata.annotations
+
+
 def started(template: msgspec.Raw) -> bool:
     """Whether the template has what was added to start its job."""
-    return WORKLOAD_ANNOTATION in decode(template, _Template).metadata.annotations
+    return WORKLOAD_ANNOTATION in annotations_of(template)
 
 
 def copy_for_workload(template: msgspec.Raw) -> msgspec.Raw:
     parsed = decode(template, _Template)
-    spec = msgspec.Raw(_without_repeated_env(bytes(parsed.spec)))
+    spec = msgspec.Raw(_tidied(bytes(parsed.spec)))
     return msgspec.Raw(encode({"metadata": _users_own(parsed.metadata), "spec": spec}))
 
 
@@ -89,7 +99,7 @@ def reshape(current: msgspec.Raw, original: msgspec.Raw, additions: Additions) -
     """The merge patch that leaves `current` with these additions and no earlier ones. Raises `Conflict`."""
     now = decode(current, _Template)
     base = decode(original, _Template) if started(current) else now
-    own, spec = _users_own(base.metadata), _spec(bytes(base.spec))
+    own, spec = _users_own(base.metadata), _spec(_tidied(bytes(base.spec)))
     tolerations, gates = list(spec.get("tolerations") or ()), list(spec.get("schedulingGates") or ())
     for toleration in additions.tolerations:
         if not any(_same_toleration(from_json(each, Toleration), toleration) for each in tolerations):
@@ -144,9 +154,12 @@ def _spec(spec: bytes) -> Json:
 
 
 @lru_cache(maxsize=256)
-def _without_repeated_env(spec: bytes) -> bytes:
-    """A Job may name a variable twice, and the last wins. Kueue's schema for Workloads does not allow it."""
+def _tidied(spec: bytes) -> bytes:
     changed = dict(_spec(spec))
+    # Left over from a Workload that was lost, the gate would hold the pods for ever on a flavor without a topology.
+    if {"name": TOPOLOGY_GATE} in (gates := changed.get("schedulingGates") or ()):
+        changed["schedulingGates"] = [each for each in gates if each != {"name": TOPOLOGY_GATE}]
+    # A Job may name a variable twice, and the last wins. Kueue's schema for Workloads does not allow it.
     for sort in ("containers", "initContainers"):
         if changed.get(sort):
             changed[sort] = [
@@ -164,5 +177,5 @@ def _meaning(template: _Template) -> Json:
 
 @lru_cache(maxsize=256)
 def _spec_meaning(spec: bytes) -> Json:
-    result: Json = meaning(msgspec.json.decode(_without_repeated_env(spec)))
+    result: Json = meaning(msgspec.json.decode(_tidied(spec)))
     return result
