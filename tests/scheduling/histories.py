@@ -8,8 +8,9 @@ from random import Random
 
 from hypothesis import note
 
+from roadstead.scheduling.rules import Rules
 from tests.scheduling.oracle import AuditedWorld
-from tests.scheduling.world import Quota, on, pods
+from tests.scheduling.world import FAIR, Quota, on, pods
 
 COHORTS = ["root", "left", "right"]
 FUNGIBILITIES = [
@@ -24,7 +25,7 @@ FUNGIBILITIES = [
 class History:
     def __init__(self, seed):
         self.random = random = Random(seed)
-        self.world = AuditedWorld()
+        self.world = AuditedWorld(random.choice([Rules(), FAIR]))
         self.queues = [f"q{number}" for number in range(random.randint(1, 4))]
         self.groups = [(["a", "b", "c"][: random.randint(1, 3)], random.choice([["cpu"], ["cpu"], ["cpu", "pods"]]))]
         if random.random() < 0.3:
@@ -86,7 +87,11 @@ class History:
         parent = self.pick([None, *COHORTS[: COHORTS.index(name)] * 4])
         if self.arrivals and self.chance(0.15):
             parent = self.pick(COHORTS)  # may close a cycle
-        self.do("cohort", name, *self.quotas(3, has_parent=parent) if self.chance(0.5) else (), parent=parent)
+        quotas = self.quotas(3, has_parent=parent) if self.chance(0.5) else ()
+        self.do("cohort", name, *quotas, parent=parent, fairSharing=self.weight())
+
+    def weight(self):
+        return {"weight": self.pick([0, "500m", 1, 1, 1, 3])}
 
     def set_queue(self, name):
         cohort = self.pick([None, *COHORTS * 4])
@@ -101,6 +106,7 @@ class History:
             within=self.pick(["Never", "LowerPriority", "LowerOrNewerEqualPriority"]),
             reclaim=reclaim,
             borrowing=borrowing if reclaim != "Never" and self.chance(0.5) else None,
+            fairSharing=self.weight(),
             flavorFungibility=self.pick(FUNGIBILITIES),
             stopPolicy="Hold" if self.chance(0.05) else "None",
         )

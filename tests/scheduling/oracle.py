@@ -172,6 +172,11 @@ class AuditedWorld(World):
         books = Books(self)
         home, away = books.path(preemptor.queue), books.path(victim.queue)
         assert home[-1] == away[-1], "against policy: another tree"
+        if self.rules.fair_strategies:
+            assert ground in ("InCohortReclamation", "InCohortFairSharing")
+            lent = any(books.balance(victim.queue, pool, self._before) < 0 for pool in usage)
+            assert lent or self._firm_before, "against policy: no borrower"
+            return
         if ground == "InCohortReclaimWhileBorrowing":
             rule = policy.borrow_within_cohort
             threshold = math.inf if rule.max_priority_threshold is None else rule.max_priority_threshold

@@ -16,6 +16,7 @@ from roadstead.scheduling.decisions import Admit, Preempt
 from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import Surroundings, request_of
+from tests.scheduling.world import FAIR
 from tests.support.shared import shared
 
 FILES = ["quota", "cohort", "preemption", "hierarchy", "fair", "topology"]
@@ -24,7 +25,6 @@ SCENARIOS = [json.loads(line) for name in FILES for line in shared(f"decisions/{
 # At these steps Kueue is stuck on a head whose flavor scans never line up, and starts nothing behind it although
 # there is room. Roadstead parks that head, so the Workloads named here start, and the two histories part.
 KUEUE_BLOCKED = {("quota-20", 5): {"w5"}, ("quota-38", 15): {"w3", "w11"}}
-FAIR = Rules(fair_strategies=("LessThanOrEqualToFinalShare", "LessThanInitialShare"))
 
 
 class Replay:

@@ -17,16 +17,23 @@ from typing import NamedTuple
 from roadstead.api.kueue.cluster_queue import ClusterQueue
 from roadstead.api.kueue.cohort import Cohort
 from roadstead.api.kueue.flavor import ResourceFlavor
+from roadstead.api.kueue.layout import unpack
+from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
+from roadstead.api.kueue.topology import HOSTNAME_LABEL, Topology
 from roadstead.api.kueue.workload import Admission, Workload
 from roadstead.api.model import from_json
+from roadstead.api.nodes import Node
 from roadstead.scheduling.decisions import Admit, Explain, Preempt
 from roadstead.scheduling.obstacles import describe
+from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import Surroundings, admission_of, request_of, reservation_of
 
 # Far more than any scenario needs for one verb. They turn a loop into a failure.
 MAX_ROUNDS = 1000
 MAX_WAVES = 100
+
+FAIR = Rules(fair_strategies=("LessThanOrEqualToFinalShare", "LessThanInitialShare"))
 
 
 class Quota(NamedTuple):
@@ -45,10 +52,10 @@ def on(flavor, **quotas):
     return {"name": flavor, "resources": resources}
 
 
-def pods(count=1, *, name="main", at_least=None, spec=None, **requests):
+def pods(count=1, *, name="main", at_least=None, spec=None, topology=None, **requests):
     """A pod set. `spec` holds further fields of the pod."""
     template = {"spec": {"containers": [{"name": "main", "resources": {"requests": requests}}], **(spec or {})}}
-    return {"name": name, "count": count, "minCount": at_least, "template": template}
+    return {"name": name, "count": count, "minCount": at_least, "template": template, "topologyRequest": topology}
 
 
 def _groups(flavors):
@@ -72,8 +79,10 @@ class Job:
 
 
 class World:
-    def __init__(self):
-        self.scheduler = Scheduler()
+    def __init__(self, rules=Rules()):
+        self.rules = rules
+        self.scheduler = Scheduler(rules)
+        self.nodes, self.topologies = {}, {}
         self.now = 1_000_000.0
         self.flavors, self.cohorts, self.queues, self.jobs = {}, {}, {}, {}
         self.evictions = []  # (victim, preemptor, ground)
@@ -112,6 +121,19 @@ class World:
         self.scheduler.set_queue(name, self.queues[name])
         self.settle()
 
+    def topology(self, name, *levels):
+        spec = {"levels": [{"nodeLabel": level} for level in levels]}
+        self.topologies[name] = from_json({"metadata": {"name": name}, "spec": spec}, Topology)
+        self.scheduler.set_topology(name, self.topologies[name])
+        self.settle()
+
+    def node(self, name, labels, *, ready=True, spec=None, **allocatable):
+        status = {"allocatable": {"pods": 110} | allocatable, "conditions": [{"type": "Ready", "status": str(ready)}]}
+        metadata = {"name": name, "labels": {HOSTNAME_LABEL: name} | labels}
+        self.nodes[name] = from_json({"metadata": metadata, "spec": spec, "status": status}, Node)
+        self.scheduler.set_node(name, self.nodes[name])
+        self.settle()
+
     def delete_flavor(self, name):
         self.flavors.pop(name, None)
         self.scheduler.set_flavor(name, None)
@@ -129,11 +151,12 @@ class World:
 
     # Workloads
 
-    def submit(self, name, queue, *pod_sets, priority=0, slow=False, **one_pod):
+    def submit(self, name, queue, *pod_sets, priority=0, slow=False, local_queue="", replaces="", **one_pod):
         """Takes pod sets, or the arguments of `pods` for a single one."""
         self.now += 0.001
         metadata = {"name": name, "uid": name, "creationTimestamp": datetime.fromtimestamp(self.now, UTC)}
-        spec = {"priority": priority, "podSets": pod_sets or [pods(**one_pod)]}
+        metadata["annotations"] = {SLICE_REPLACEMENT_ANNOTATION: replaces}
+        spec = {"queueName": local_queue, "priority": priority, "podSets": pod_sets or [pods(**one_pod)]}
         self.jobs[name] = Job(from_json({"metadata": metadata, "spec": spec}, Workload), queue, slow)
         self._changed(name)
 
@@ -236,7 +259,7 @@ class World:
 
     def rebuilt(self):
         """A new scheduler that has been told what is stored: Workloads first, the order least like the old one's."""
-        scheduler = Scheduler()
+        scheduler = Scheduler(self.rules)
         for name in reversed(self.jobs):
             self._tell(scheduler, name)
         for name, queue in self.queues.items():
@@ -245,6 +268,10 @@ class World:
             scheduler.set_cohort(name, cohort)
         for name, flavor in self.flavors.items():
             scheduler.set_flavor(name, flavor)
+        for name, topology in self.topologies.items():
+            scheduler.set_topology(name, topology)
+        for name, node in self.nodes.items():
+            scheduler.set_node(name, node)
         return scheduler
 
     def restart(self):
@@ -271,6 +298,10 @@ class World:
 
     def count_of(self, name, pod_set="main"):
         return self._given(name, pod_set).count
+
+    def domains_of(self, name, pod_set="main"):
+        layout = unpack(self._given(name, pod_set).topology_assignment)
+        return {"/".join(address): count for address, count in layout.domains}
 
     def _given(self, name, pod_set):
         assert self.jobs[name].admission, f"{name} waits: {self.why(name)}"

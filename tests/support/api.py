@@ -19,7 +19,8 @@ _GROUPS = {
     "node.k8s.io/v1": "RuntimeClass",
     "scheduling.k8s.io/v1": "PriorityClass",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
-    "kueue.x-k8s.io/v1beta2": "ResourceFlavor ClusterQueue LocalQueue Cohort Workload WorkloadPriorityClass",
+    "kueue.x-k8s.io/v1beta2": "ResourceFlavor ClusterQueue LocalQueue Cohort Workload WorkloadPriorityClass"
+    " Topology AdmissionCheck ProvisioningRequestConfig",
 }
 API_VERSIONS = {kind: version for version, kinds in _GROUPS.items() for kind in kinds.split()}
 

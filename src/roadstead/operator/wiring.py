@@ -16,6 +16,9 @@ from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.hooks import kueue_hooks
 from roadstead.queueing.priorities import PriorityController
 from roadstead.queueing.queues import QueueControllers
+from roadstead.queueing.topology.placer import Placer
+from roadstead.queueing.topology.survey import Survey
+from roadstead.queueing.topology.ungater import Ungater
 from roadstead.queueing.workloads.wiring import workload_controllers
 
 
@@ -26,7 +29,11 @@ class Operator:
         catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)
         self._jobs = QueuedKinds(catalog, writer, settings)
+        survey = Survey(catalog, admitter)
+        placer = Placer(catalog, admitter, survey, writer)
         self._controllers = [
+            placer.controller,
+            Ungater(catalog, survey, placer, writer).controller,
             *workload_controllers(catalog, admitter, writer, settings),
             PriorityController(catalog, writer).controller,
             *QueueControllers(catalog, admitter, writer).controllers,

@@ -35,6 +35,7 @@ class Catalog:
         self.local_queues_in = self.local_queues.index(lambda each: [each.metadata.namespace])
         self.local_queues_of = self.local_queues.index(lambda each: [each.spec.cluster_queue])
         self.cluster_queues_with = self.cluster_queues.index(lambda each: each.spec.flavor_names)
+        self.flavors_with = self.flavors.index(lambda each: [each.spec.topology_name])
         self.submitted_to = self.workloads.index(lambda each: [] if each.finished else [each.local_queue_key])
         """Unfinished Workloads, by the key of their LocalQueue."""
         self.reserving_in = self.workloads.index(lambda each: [quota.cluster_queue] if (quota := each.quota) else [])

@@ -24,7 +24,7 @@ class Ledger:
     def __init__(self, settings: AdmissionFairSharing | None) -> None:
         self.enabled = settings is not None
         settings = settings or AdmissionFairSharing()
-        self.interval = parse_duration(settings.usage_sampling_interval).total_seconds()
+        self.interval = max(1, parse_duration(settings.usage_sampling_interval).total_seconds())
         self._half_life = parse_duration(settings.usage_half_life_time).total_seconds()
         self._prices = settings.resource_weights
         self._pages: dict[str, Consumption] = {}

@@ -53,8 +53,10 @@ class Round:
         for key, claim in self._old_claims.items():
             if key not in self.tree.claims:
                 claim.queue.waitlist.step_back(claim.waiter)
-                if claim.firm:
+                if claim.firm and key not in self.tree.lapsed:
                     self.tree.wake_wanted = True
+                    if claim.waiter.batch:
+                        self.tree.lapsed.add(key)
 
     def _turns(self) -> tuple[list[tuple[Queue, Waiter]], list[tuple[Queue, Waiter]]]:
         """Who is tried in this round: those who compete, and those who must not get in the way of a firm claim."""
@@ -189,7 +191,7 @@ class Round:
         was_firm = old is not None and old.firm
         firm = was_firm or firm_at <= self.now or any(grudges[victim] > 1 for victim in displaced)
         self.tree.claims[key] = Claim(queue, waiter, bid.assignment, displaced, firm_at, firm)
-        if firm and not was_firm:
+        if firm and not was_firm and key not in self.tree.lapsed:
             self._move()
         if not queue.strict:
             queue.waitlist.favourite = waiter

@@ -80,8 +80,8 @@ class Scheduler:
             self._wake_around(host)
         return changed
 
-    def set_other_pod(self, key: str, node: str, units: Units) -> None:
-        """A pod that takes room on a node, and that no Workload's topology assignment covers. No units if none."""
+    def set_other_pod(self, key: str, node: str, units: Units) -> bool:
+        """What a pod that no topology assignment covers takes of its node. True if that has freed any room."""
         ground, before = self._forest.ground, self._other_pods.pop(key, None)
         if units:
             self._other_pods[key] = node, units
@@ -90,6 +90,8 @@ class Scheduler:
             ground.charge_other(*before, -1)
             if before != (node, units):
                 self._wake_around(ground.hosts.get(before[0]))
+                return True
+        return False
 
     def _wake_around(self, host: Host | None) -> None:
         if host and (flavors := {name for name, terrain in self._forest.terrains.items() if terrain.has(host)}):
@@ -216,6 +218,7 @@ class Scheduler:
         if tree := self._forest.tree_of.get(queue):
             self._stirred[tree] = None
             tree.tried.clear()
+            tree.lapsed.clear()
         return tree
 
     def _refresh(self) -> None:

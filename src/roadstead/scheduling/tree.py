@@ -42,6 +42,9 @@ class Tree:
         # For each waiter, the scan positions that it was tried at, and the value of `moves` at the time.
         self.tried: dict[str, dict[Hashable, int]] = {}
         self.moves = 0
+        # Those who have lost a firm claim since anything was last told. Claims on victims that are leaving anyway can
+        # oust each other for ever, so a second gain or loss is no reason for more rounds.
+        self.lapsed: set[str] = set()
         self.wake_wanted = False
         self.victim_released = False
         self._wake_by: float | None = None

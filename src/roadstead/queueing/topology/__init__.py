@@ -1,0 +1,1 @@
+"""Keeps pods on the nodes that the scheduler chose for them."""
