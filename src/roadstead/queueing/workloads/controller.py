@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from roadstead.api.kueue.cluster_queue import ClusterQueue
+from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.local_queue import LocalQueue
 from roadstead.api.kueue.names import IN_USE_FINALIZER, JOB_UID_LABEL
 from roadstead.api.kueue.quota import StopPolicy
-from roadstead.api.kueue.workload import WORKLOADS, Workload
+from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
-from roadstead.kube.effects import Effect, Priority, Write, event, set_finalizer
+from roadstead.kube.effects import Effect, Priority, Write, event, patch, set_finalizer
 from roadstead.kube.writer import Writer
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog, respecified
-from roadstead.queueing.revision import DEACTIVATED, Revision
+from roadstead.queueing.revision import Revision
+from roadstead.queueing.workloads import checks
+from roadstead.queueing.workloads.eviction import Stop, evict_inactive, reactivate, release_unattended, requeue
+from roadstead.queueing.workloads.limits import PodsReadyLimit, limit_execution_time
 from roadstead.scheduling.decisions import Preempt
 from roadstead.scheduling.workloads import admission_of, resource_requests_of
 
@@ -27,9 +31,10 @@ _GROUNDS = {
 
 
 class WorkloadController:
-    def __init__(self, catalog: Catalog, admitter: Admitter, writer: Writer) -> None:
+    def __init__(self, catalog: Catalog, admitter: Admitter, writer: Writer, settings: Configuration) -> None:
         self._catalog = catalog
         self._admitter = admitter
+        self._pods_ready = PodsReadyLimit(settings.wait_for_pods_ready)
         self.controller = Controller("Workload", self._reconcile, writer, self._refused)
         admitter.on_workload = self.controller.retract
         catalog.workloads.on_change(lambda key, *_: self.controller.add(key))
@@ -37,9 +42,12 @@ class WorkloadController:
         catalog.local_queues.on_change(self._local_queue_changed)
 
     def _cluster_queue_changed(self, name: str, old: ClusterQueue | None, new: ClusterQueue | None) -> None:
-        if _stop_policy(old) != _stop_policy(new):
-            evicted = (each for each in self._catalog.waiting_in(name) if each.holds("Evicted"))
-            for workload in (*self._catalog.reserving_in[name], *evicted):
+        if not respecified(old, new):
+            return
+        rechecked = _check_terms(old) != _check_terms(new)
+        if rechecked or _stop_policy(old) != _stop_policy(new) or new is None or new.deleting:
+            waiting = (each for each in self._catalog.waiting_in(name) if rechecked or each.holds("Evicted"))
+            for workload in (*self._catalog.reserving_in[name], *waiting):
                 self.controller.add(workload.key)
 
     def _local_queue_changed(self, key: str, old: LocalQueue | None, new: LocalQueue | None) -> None:
@@ -61,36 +69,81 @@ class WorkloadController:
             yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
         elif ownerless and JOB_UID_LABEL in workload.metadata.labels:
             revision.finish("OwnerNotFound", "Its job is gone")
-        elif not workload.finished:
+        elif workload.finished:
+            return
+        elif workload.spec.active and workload.holds("DeactivationTarget"):
+            yield patch(WORKLOADS, workload, {"spec": {"active": False}}, Priority.EVICTION)
+        else:
             self._advance(revision)
         yield from revision.effects()
 
     def _advance(self, revision: Revision) -> None:
-        key = revision.stored.key
-        if admit := self._admitter.admissions.get(key):
+        stored = revision.stored
+        # A check's objection is always written, which takes the Workload out of its queue and so voids the decision.
+        objected = any(each.state in ("Retry", "Rejected") for each in stored.status.admission_checks)
+        if (admit := self._admitter.admissions.get(stored.key)) and not objected:
             revision.reserve(admission_of(admit))
-        if not revision.workload.spec.active:
-            _deactivate(revision)
-        elif revision.workload.quota is None:
-            self._requeue(revision)
-            self._explain(revision)
-        elif revision.workload.holds("Evicted"):
-            pass  # The next step is its job's: to stop, and then release it.
-        elif preempt := self._admitter.preemptions.get(key):
-            self._preempt(revision, preempt)
+        if not stored.spec.active:
+            evict_inactive(revision)
+        elif quota := revision.workload.quota:
+            self._hold(revision, quota)
         else:
-            self._run(revision, revision.workload.quota.cluster_queue)
+            self._wait(revision)
 
-    def _run(self, revision: Revision, cluster_queue: str) -> None:
-        admitted = revision.workload.holds("Admitted")
-        for kind, name, policy in self._stop_policies(revision.workload):
-            if admitted and policy == "HoldAndDrain":
+    def _wait(self, revision: Revision) -> None:
+        reactivate(revision)
+        if not checks.heed_rejection(revision):
+            requeue(revision, self._stops(revision.workload))
+            self._list_checks(revision)
+            if not checks.checks_saying(revision.workload, "Retry"):
+                self._explain(revision)
+
+    def _hold(self, revision: Revision, quota: Admission) -> None:
+        listed = self._list_checks(revision)
+        if checks.heed_rejection(revision) or limit_execution_time(revision):
+            return
+        if not (revision.workload.holds("Evicted") or checks.heed_retry(revision)):
+            if preempt := self._admitter.preemptions.get(revision.stored.key):
+                self._preempt(revision, preempt)
+            elif revision.workload.holds("Admitted"):
+                self._run(revision)
+            elif problem := self._closed(revision.workload, quota):
+                revision.unreserve("Inadmissible", problem)
+            elif not listed:
+                revision.unreserve("Inadmissible", f"More than {checks.MAX_CHECKS} admission checks apply to it")
+            else:
+                checks.admit_when_cleared(revision, quota)
+        release_unattended(revision)
+
+    def _run(self, revision: Revision) -> None:
+        for kind, name, policy in self._stops(revision.workload):
+            if policy == "HoldAndDrain":
                 return revision.evict(f"{kind}Stopped", f"{kind} {name} is stopped")
-            if not admitted and policy != "None":
-                return revision.unreserve("Inadmissible", f"{kind} {name} is stopped")
-        if not admitted:
-            revision.admit(cluster_queue)
+        return self._pods_ready.enforce(revision)
+
+    def _closed(self, workload: Workload, quota: Admission) -> str | None:
+        """Why its queues would no longer let it start."""
+        local_queue = self._catalog.local_queues.get(workload.local_queue_key)
+        queues = local_queue, self._catalog.cluster_queues.get(quota.cluster_queue)
+        for queue, (kind, name, policy) in zip(queues, self._stops(workload), strict=True):
+            if queue is None or queue.deleting:
+                return f"{kind} {name} is gone, or being deleted"
+            if policy != "None":
+                return f"{kind} {name} is stopped"
         return None
+
+    def _list_checks(self, revision: Revision) -> bool:
+        """False if more apply than can be listed."""
+        workload = revision.workload
+        queue = self._catalog.cluster_queues.get(self._cluster_queue_of(workload))
+        if queue is None:
+            return True
+        names = checks.required_checks(queue.spec, workload.quota)
+        # A new reservation is sent as it is. The API server's refusal then tells the user, and frees the quota.
+        if len(names) > checks.MAX_CHECKS and workload.quota == revision.stored.quota:
+            return False
+        checks.list_checks(revision, names)
+        return True
 
     def _preempt(self, revision: Revision, decision: Preempt) -> None:
         preemptor = decision.preemptor
@@ -104,26 +157,6 @@ class WorkloadController:
             )
             revision.events.append(event(WORKLOADS, winner, "PreemptedWorkload", message))
 
-    def _requeue(self, revision: Revision) -> None:
-        """Put an evicted Workload back once what it was evicted for is over."""
-        workload = revision.workload
-        if (backoff := workload.status.requeue_state) and backoff.requeue_at:
-            if not revision.due(backoff.requeue_at):
-                return
-            revision.change(Priority.ADMISSION, requeue_state=backoff.replace(requeue_at=None))
-        requeued = workload.condition("Requeued")
-        if requeued is None or requeued.holds:
-            return
-        reason, message = "BackoffFinished", "Its backoff is over"
-        if requeued.reason.startswith(DEACTIVATED):
-            reason, message = "Reactivated", "It is active again"
-        for kind, name, policy in self._stop_policies(workload):
-            if requeued.reason == f"{kind}Stopped":
-                if policy != "None":
-                    return
-                reason, message = f"{kind}Restarted", f"{kind} {name} is no longer stopped"
-        revision.set("Requeued", True, reason, message, Priority.ADMISSION)
-
     def _explain(self, revision: Revision) -> None:
         explanation = self._admitter.explain(revision.stored.key)
         if explanation is None:
@@ -136,25 +169,21 @@ class WorkloadController:
         if explanation.request:
             revision.change(Priority.MESSAGE, resource_requests=resource_requests_of(explanation.request))
 
-    def _stop_policies(self, workload: Workload) -> Iterator[tuple[str, str, StopPolicy]]:
+    def _cluster_queue_of(self, workload: Workload) -> str:
         local_queue = self._catalog.local_queues.get(workload.local_queue_key)
-        yield "LocalQueue", workload.spec.queue_name, _stop_policy(local_queue)
-        if source := workload.status.admission or (local_queue and local_queue.spec):
-            name = source.cluster_queue
-            yield "ClusterQueue", name, _stop_policy(self._catalog.cluster_queues.get(name))
+        source = workload.status.admission or (local_queue and local_queue.spec)
+        return source.cluster_queue if source else ""
+
+    def _stops(self, workload: Workload) -> Iterator[Stop]:
+        local_queue = self._catalog.local_queues.get(workload.local_queue_key)
+        yield Stop("LocalQueue", workload.spec.queue_name, _stop_policy(local_queue))
+        name = self._cluster_queue_of(workload)
+        yield Stop("ClusterQueue", name, _stop_policy(self._catalog.cluster_queues.get(name)))
 
 
-def _deactivate(revision: Revision) -> None:
-    workload = revision.workload
-    evicted = workload.holds("Evicted")
-    back_in_queue = workload.quota is None and workload.holds("Requeued")
-    if back_in_queue or not (evicted and evicted.reason.startswith(DEACTIVATED)):
-        revision.evict(DEACTIVATED, "The workload is deactivated")
-    elif workload.quota is None:
-        return
-    # Nothing runs for a Workload that has no quota, and nobody else would release one that has no job.
-    if workload.quota is None or not workload.metadata.owner_references:
-        revision.release()
+def _check_terms(queue: ClusterQueue | None) -> object:
+    """All that decides which of a queue's checks apply to a Workload."""
+    return (queue.spec.check_rules, set(queue.spec.flavor_names)) if queue and queue.spec.check_rules else None
 
 
 def _stop_policy(queue: ClusterQueue | LocalQueue | None) -> StopPolicy:
