@@ -12,6 +12,7 @@ KINDS = [
     *KUEUE_KINDS,
 ]
 
+WEBHOOK = {"service": {"namespace": "kueue-system", "name": "kueue-webhook-service"}}
 OPAQUE = "x-kubernetes-preserve-unknown-fields"
 NOT_COMPARED = {"description", "x-kubernetes-validations"}
 UNORDERED = {"enum", "required", "shortNames", "categories"}
@@ -30,6 +31,8 @@ def differences(ours, theirs):
     yield from unequal(ours, theirs, "spec", ["group", "scope"])
     yield from unequal(ours["names"], theirs["names"], "names", ours["names"].keys() | theirs["names"].keys())
     published = {version["name"]: version for version in theirs["versions"]}
+    for name in sorted(published.keys() - {version["name"] for version in ours["versions"]}):
+        yield f"{name}: missing"
     for version in ours["versions"]:
         name = version["name"]
         if name not in published:
@@ -45,6 +48,7 @@ def outline(version):
     return {
         "served": version["served"],
         "storage": version["storage"],
+        "deprecated": version.get("deprecated", False),
         "subresources": version.get("subresources", {}),
         "selectableFields": version.get("selectableFields", []),
         "columns": [(c["name"], c["jsonPath"], c["type"], c.get("priority", 0)) for c in columns],
@@ -82,14 +86,14 @@ def unequal(ours, theirs, path, keys):
 
 @pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.resource.qualified_name)
 def test_the_crd_has_upstreams_shape(kind):
-    assert list(differences(kind.manifest(), upstream(kind.resource.group, kind.resource.plural))) == []
+    assert list(differences(kind.manifest(WEBHOOK), upstream(kind.resource.group, kind.resource.plural))) == []
 
 
 # The comparison itself, on a Workload CRD that has been spoilt in one place.
 
 
 def workload_crd():
-    return next(kind for kind in KUEUE_KINDS if kind.resource.kind == "Workload").manifest()
+    return next(kind for kind in KUEUE_KINDS if kind.resource.kind == "Workload").manifest(WEBHOOK)
 
 
 def version(crd):
@@ -118,6 +122,8 @@ SPOILT = {
     "scope is 'Cluster'": lambda crd: crd["spec"].update(scope="Cluster"),
     "columns": lambda crd: version(crd)["additionalPrinterColumns"][0].update(priority=1),
     "subresources": lambda crd: version(crd).pop("subresources"),
+    "v1beta1: missing": lambda crd: crd["spec"]["versions"].pop(),
+    "deprecated is True": lambda crd: version(crd).update(deprecated=True),
     "v9: upstream has no such version": lambda crd: crd["spec"]["versions"].append({"name": "v9"}),
 }
 

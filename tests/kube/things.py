@@ -59,7 +59,7 @@ class WidgetKind:
         self.served = True
         self._client = client
 
-    def manifest(self):
+    def manifest(self, webhook=None):
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
         return {
             "metadata": {"name": self.resource.qualified_name},

@@ -1,8 +1,9 @@
 """A custom kind, and the CustomResourceDefinition that installs it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from roadstead.api.dialect import Dialect
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.api.schema import schema_of
@@ -41,9 +42,20 @@ class Version:
     resource: Resource[Object]
     columns: tuple[Column, ...] = ()
     selectable_fields: tuple[str, ...] = ()
+    dialect: Dialect | None = None
+    """For a deprecated version, how it differs from the stored one, whose model its `resource` has."""
+
+    def earlier(self, name: str, dialect: Dialect) -> "Version":
+        """A deprecated version, with the same columns."""
+        moved = {f".{path}": f".{path.rpartition('.')[0]}.{earlier}" for path, earlier in dialect.renamed.items()}
+        columns = tuple(replace(column, path=moved.get(column.path, column.path)) for column in self.columns)
+        return Version(replace(self.resource, version=name), columns, dialect=dialect)
+
+    def schema(self) -> Json:
+        return self.dialect.schema(self.resource.model) if self.dialect else schema_of(self.resource.model)
 
     def manifest(self, *, stored: bool) -> Json:
-        schema = schema_of(self.resource.model)
+        schema = self.schema()
         schema["properties"] = _TYPE_FIELDS | schema["properties"]
         return _without_empty(
             name=self.resource.version,
@@ -53,7 +65,7 @@ class Version:
             subresources={"status": {}} if "status" in schema["properties"] else {},
             additionalPrinterColumns=[column.manifest() for column in self.columns],
             selectableFields=[{"jsonPath": path} for path in self.selectable_fields],
-        )
+        ) | ({"deprecated": True} if self.dialect else {})
 
 
 @dataclass(frozen=True)
@@ -67,8 +79,17 @@ class CustomKind:
     def resource(self) -> Resource[Object]:
         return self.versions[0].resource
 
-    def manifest(self) -> Json:
+    @property
+    def needs_conversion(self) -> bool:
+        return any(version.dialect and version.dialect.needs_conversion for version in self.versions)
+
+    def manifest(self, webhook: Json | None = None) -> Json:
+        """`webhook` is the `clientConfig` of the conversion webhook.
+
+        Without one, versions that need it are left out: the API server would store their objects with fields missing.
+        """
         resource = self.resource
+        versions = self.versions[:1] if self.needs_conversion and not webhook else self.versions
         return {
             "apiVersion": "apiextensions.k8s.io/v1",
             "kind": "CustomResourceDefinition",
@@ -83,9 +104,15 @@ class CustomKind:
                     plural=resource.plural,
                     shortNames=list(self.short_names),
                 ),
-                "versions": [version.manifest(stored=version is self.versions[0]) for version in self.versions],
-            },
+                "versions": [version.manifest(stored=version is versions[0]) for version in versions],
+            }
+            | ({"conversion": conversion_by(webhook)} if self.needs_conversion and webhook else {}),
         }
+
+
+def conversion_by(webhook: Json) -> Json:
+    """A CRD's `spec.conversion`."""
+    return {"strategy": "Webhook", "webhook": {"clientConfig": webhook, "conversionReviewVersions": ["v1"]}}
 
 
 def _without_empty(**fields: object) -> Json:

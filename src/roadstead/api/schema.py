@@ -22,6 +22,9 @@ from roadstead.api.model import Json, Model
 
 INT_OR_STRING = "x-kubernetes-int-or-string"
 OPAQUE = "x-kubernetes-preserve-unknown-fields"
+LIST_TYPE = "x-kubernetes-list-type"
+LIST_KEYS = "x-kubernetes-list-map-keys"
+RULES = "x-kubernetes-validations"
 
 _NUMBER = r"(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))"
 QUANTITY_PATTERN = f"^{_NUMBER}(([KMGTPE]i)|[numkMGTPE]|([eE]{_NUMBER}))?$"
@@ -42,13 +45,13 @@ def schema_of(annotation: Any) -> Json:
     """The schema of a model, or of any type that a model's field can have."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
-        return _constrained(schema_of(arguments[0]), arguments[1:])
+        return constrained(schema_of(arguments[0]), arguments[1:])
     if origin in (Union, UnionType):
         return _union([each for each in arguments if each is not NoneType])
     if origin is Literal:
         return {"type": "string", "enum": list(arguments)}
     if origin is tuple:
-        return {"type": "array", "items": schema_of(arguments[0]), "x-kubernetes-list-type": "atomic"}
+        return {"type": "array", "items": schema_of(arguments[0]), LIST_TYPE: "atomic"}
     if origin is dict:
         return {"type": "object", "additionalProperties": schema_of(arguments[1])}
     if annotation in _PLAIN:
@@ -86,10 +89,11 @@ def _object(model: type[Model]) -> Json:
         schema["description"] = _one_line(model.__doc__)
     if required:
         schema["required"] = required
-    return _constrained(schema, getattr(model, "CONSTRAINTS", ()))
+    return constrained(schema, getattr(model, "CONSTRAINTS", ()))
 
 
-def _constrained(schema: Json, constraints: Iterable[Constraint]) -> Json:
+def constrained(schema: Json, constraints: Iterable[Constraint]) -> Json:
+    """Adds the constraints to `schema`, and returns it."""
     for constraint in constraints:
         schema |= {keyword: value for keyword, value in _keywords(constraint, schema).items() if value is not None}
     return schema
@@ -107,16 +111,16 @@ def _keywords(constraint: Constraint, schema: Json) -> Json:
         case Format(name):
             return {"format": name}
         case KeyedBy(keys=keys):
-            return {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": list(keys)}
+            return {LIST_TYPE: "map", LIST_KEYS: list(keys)}
         case Distinct():
-            return {"x-kubernetes-list-type": "set"}
+            return {LIST_TYPE: "set"}
         case Atomic():
             return {"x-kubernetes-map-type": "atomic"}
         case Default(value):
             return {"default": msgspec.to_builtins(value)}
         case Rule(holds, message, field):
             rule = {"rule": holds, "message": message} | ({"fieldPath": f".{field}"} if field else {})
-            return {"x-kubernetes-validations": [*schema.get("x-kubernetes-validations", ()), rule]}
+            return {RULES: [*schema.get(RULES, ()), rule]}
         case _:
             assert_never(constraint)
 

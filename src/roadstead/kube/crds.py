@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
 
 from roadstead.api.core import StatusCondition
 from roadstead.api.crd import CustomKind
 from roadstead.api.meta import Object, Resource
-from roadstead.api.model import Model, decode
+from roadstead.api.model import Json, Model, decode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.client import ApiError, Client
 
@@ -22,6 +23,7 @@ class _Version(Model):
 
 class _Spec(Model):
     versions: tuple[_Version, ...] = ()
+    conversion: Json = {}
 
 
 class _Status(Model):
@@ -50,14 +52,15 @@ class _Discovery(Model):
     resources: tuple[_Discovered, ...] = ()
 
 
-async def install_crds(client: Client, kinds: Sequence[CustomKind]) -> None:
+async def install_crds(client: Client, kinds: Sequence[CustomKind], webhook: Json | None = None) -> None:
     """Apply the CRDs, and return once a client that looks for their kinds will find them."""
-    for kind in kinds:
-        await client.apply(DEFINITIONS, kind.manifest())
-    for kind in kinds:
+    manifests = [kind.manifest(webhook) for kind in kinds]
+    await asyncio.gather(*(client.apply(DEFINITIONS, manifest) for manifest in manifests))
+    for kind, manifest in zip(kinds, manifests, strict=True):
+        served = [replace(kind.resource, version=each["name"]) for each in manifest["spec"]["versions"]]
         try:
             async with asyncio.timeout(ESTABLISH_SECONDS):
-                while not await _discoverable(client, kind.resource):
+                while not all([await _discoverable(client, each) for each in served]):
                     await asyncio.sleep(0.05)
         except TimeoutError:
             name = kind.resource.qualified_name

@@ -1,4 +1,4 @@
-"""Serves admission hooks over TLS with a certificate of its own, and registers them with the API server."""
+"""Serves admission hooks and conversion over TLS with a certificate of its own, and registers the hooks."""
 
 import asyncio
 import json
@@ -6,7 +6,7 @@ import logging
 import os
 import secrets
 import ssl
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +14,8 @@ from typing import Any
 import msgspec
 from aiohttp import web
 
+from roadstead.api.conversion import Converter
+from roadstead.api.crd import CustomKind
 from roadstead.api.meta import LabelSelector, Object, Resource, object_key
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
@@ -21,6 +23,7 @@ from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
 from roadstead.kube.certificates import issue, key_pem
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
 from roadstead.kube.events import EVENTS
+from roadstead.kube.nesting import decode_stored
 from roadstead.kube.tls import load_identity
 
 log = logging.getLogger(__name__)
@@ -38,6 +41,16 @@ _CONFIGURATIONS = {
 
 class _AdmissionReview(Model):
     request: Request
+
+
+class _ConversionRequest(Model):
+    uid: str
+    api_version: str = msgspec.field(name="desiredAPIVersion")
+    objects: tuple[Json, ...]
+
+
+class _ConversionReview(Model):
+    request: _ConversionRequest
 
 
 class _Identified(Model):
@@ -59,7 +72,9 @@ class Endpoint:
 
 
 class WebhookServer:
-    def __init__(self, client: Client, endpoint: Endpoint) -> None:
+    def __init__(self, client: Client, endpoint: Endpoint, kinds: Sequence[CustomKind] = ()) -> None:
+        """It converts between the versions of `kinds`."""
+        self._converters = {(kind.resource.group, kind.resource.kind): Converter(kind) for kind in kinds}
         self._client = client
         self._endpoint = endpoint
         self._port = endpoint.port
@@ -77,6 +92,7 @@ class WebhookServer:
         load_identity(tls, identity.certificate_pem, key_pem(identity.key))
         app = web.Application(client_max_size=MAX_REVIEW_BYTES)
         app.router.add_post("/admit/{hook}", self._admit)
+        app.router.add_post("/convert", self._convert)
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         await runner.setup()
         try:
@@ -92,6 +108,11 @@ class WebhookServer:
             yield
         finally:
             await runner.cleanup()
+
+    @property
+    def conversion_config(self) -> Json:
+        """The `clientConfig` for a CRD, once the server is serving."""
+        return self._client_config("/convert")
 
     async def register(self, hooks: Sequence[Hook[Any]]) -> None:
         """Make these the only hooks, and return once the API server is seen to call them."""
@@ -129,17 +150,38 @@ class WebhookServer:
         review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}
         return web.Response(body=encode(review), content_type="application/json")
 
-    def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
-        endpoint, resource, path = self._endpoint, hook.resource, f"/admit/{hook.name}"
-        address: Json = {
-            "url": f"https://{f'[{endpoint.host}]' if ':' in endpoint.host else endpoint.host}:{self._port}{path}"
-        }
+    async def _convert(self, http: web.Request) -> web.Response:
+        try:
+            request = decode_stored(await http.read(), _ConversionReview).request
+        except msgspec.DecodeError as error:
+            raise web.HTTPBadRequest(text=f"This is not a ConversionReview: {error}") from None
+        response: Json = {"uid": request.uid, "result": {"status": "Success"}, "convertedObjects": request.objects}
+        try:
+            for each in request.objects:
+                self._converters[each["apiVersion"].partition("/")[0], each["kind"]].convert(each, request.api_version)
+                # The API server puts its own copy back, so it need not parse what is often half of the object.
+                each["metadata"].pop("managedFields", None)
+        except Exception:
+            log.exception("Conversion to %s failed", request.api_version)
+            message = f"Roadstead could not convert this to {request.api_version}; the operator's log says why"
+            response = {"uid": request.uid, "result": {"status": "Failure", "message": message}}
+        review = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "response": response}
+        return web.Response(body=encode(review), content_type="application/json")
+
+    def _client_config(self, path: str) -> Json:
+        endpoint, trust = self._endpoint, {"caBundle": self._authority.certificate_pem}
         if endpoint.service:
-            address = {"service": {"name": endpoint.service, "namespace": endpoint.namespace, "path": path}}
+            service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": 443, "path": path}
+            return {"service": service, **trust}
+        host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
+        return {"url": f"https://{host}:{self._port}{path}", **trust}
+
+    def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
+        resource = hook.resource
         conditions = {"not-ours": not_ours, "relevant": hook.condition}
         return {
             "name": f"{hook.name}.roadstead.dev",
-            "clientConfig": address | {"caBundle": self._authority.certificate_pem},
+            "clientConfig": self._client_config(f"/admit/{hook.name}"),
             "rules": [
                 {
                     "apiGroups": [resource.group],
@@ -148,6 +190,7 @@ class WebhookServer:
                     "operations": hook.operations,
                 }
             ],
+            "matchPolicy": "Equivalent",  # A request in another version is converted for the hook.
             "objectSelector": hook.objects,
             "namespaceSelector": hook.namespaces,
             "matchConditions": [{"name": name, "expression": each} for name, each in conditions.items() if each],
@@ -175,15 +218,24 @@ class WebhookServer:
         metadata = {"name": "roadstead-probe", "labels": {PROBE_LABEL: token}}
         probe = typed(EVENTS, {"metadata": metadata, "involvedObject": {"kind": "Namespace", "name": "default"}})
         query = {"dryRun": "All", "fieldManager": "roadstead-probe"}
-        problem = "it never called them"
         self._probed.clear()
+
+        async def attempt() -> str:
+            problem = "it never called them"
+            try:
+                await self._client.request("POST", path_of(EVENTS, "default"), probe, query=query)
+            except ApiError as error:
+                problem = error.message
+            return "" if self._probed >= {(True, token), (False, token)} else problem
+
+        await self.await_calls(attempt)
+
+    async def await_calls(self, attempt: Callable[[], Awaitable[str]]) -> None:
+        """Repeat `attempt`, which should make the API server call us, until it has no problem to report."""
+        problem = "it did not answer"
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                while not self._probed >= {(True, token), (False, token)}:
-                    try:
-                        await self._client.request("POST", path_of(EVENTS, "default"), probe, query=query)
-                    except ApiError as error:
-                        problem = error.message
+                while problem := await attempt():
                     await asyncio.sleep(0.02)
         except TimeoutError:
             way_out = "check the Service" if self._endpoint.service else "--local needs an API server on this machine"

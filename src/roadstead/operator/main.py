@@ -15,6 +15,7 @@ from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.meta import Object, Resource
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.client import Client
+from roadstead.kube.conversion import Conversion
 from roadstead.kube.crds import install_crds
 from roadstead.kube.credentials import Credentials, find_credentials, in_cluster
 from roadstead.kube.election import Election, Terms
@@ -63,26 +64,40 @@ async def _operate(credentials: Credentials, settings: Configuration, local: boo
         client = await stack.enter_async_context(Client(credentials))
         templates = TemplateSchema(await client.request("GET", "/openapi/v3/api/v1"))
         election = None
-        if local:
-            await install_crds(client, KUEUE_KINDS)
-        else:
+        if not local:
             election = Election(client, Terms(settings.namespace, settings.leader_election.resource_name))
             stack.push_async_callback(election.resign)  # It runs after the tasks below have ended.
             await election.win()
+        may_write = election.leading if election else lambda: True
 
         tasks = await stack.enter_async_context(asyncio.TaskGroup())
         if election:
             tasks.create_task(election.hold())
-        operator = Operator(client, settings, election.leading if election else lambda: True)
-        tasks.create_task(operator.cache.run())
-        await operator.cache.filled()
-        async with AsyncExitStack() as serving:
-            if endpoint := Endpoint("127.0.0.1", 0) if local else await _service_endpoint(client, settings):
-                webhooks = WebhookServer(client, endpoint)
-                await serving.enter_async_context(webhooks.serving())
-                await webhooks.register(operator.hooks(templates))
+        operator = Operator(client, settings, may_write)
+        endpoint = Endpoint("127.0.0.1", 0) if local else await _service_endpoint(client, settings)
+        if endpoint is None:
+            tasks.create_task(operator.cache.run())
+            await operator.cache.filled()
             print(READY, flush=True)
             await operator.run()
+            return
+
+        # Conversion comes first: what an old Kueue stored as v1beta1 cannot be listed without it.
+        webhooks = WebhookServer(client, endpoint, KUEUE_KINDS)
+        async with webhooks.serving():
+            conversion = Conversion(client, operator.cache, webhooks, KUEUE_KINDS, may_write)
+            await conversion.point()
+            if local:
+                await install_crds(client, KUEUE_KINDS, webhooks.conversion_config)
+            await conversion.reached()
+            tasks.create_task(conversion.keep())
+            tasks.create_task(operator.cache.run())
+            await operator.cache.filled()
+            await webhooks.register(operator.hooks(templates))
+            running = tasks.create_task(operator.run())  # Admission need not wait for v1beta1.
+            await conversion.cached()
+            print(READY, flush=True)
+            await running
 
 
 async def _service_endpoint(client: Client, settings: Configuration) -> Endpoint | None:
@@ -90,8 +105,9 @@ async def _service_endpoint(client: Client, settings: Configuration) -> Endpoint
     if await client.get(_SERVICES, service, namespace):
         return Endpoint(settings.webhook.host, settings.webhook.port, service, namespace)
     log.warning(
-        "There is no Service %s/%s, so no webhooks are registered: objects are not validated, and a job that is not"
-        " created suspended runs for a moment before it is stopped. For an API server on this machine, use --local.",
+        "There is no Service %s/%s, so no webhooks are registered: objects are not validated, v1beta1 is not"
+        " converted, and a job that is not created suspended runs for a moment before it is stopped."
+        " For an API server on this machine, use --local.",
         namespace,
         service,
     )

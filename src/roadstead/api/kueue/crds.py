@@ -1,6 +1,7 @@
 """Kueue's kinds as `kubectl` shows them: short names, columns and selectable fields."""
 
 from roadstead.api.crd import AGE, Column, CustomKind, Version, condition_column
+from roadstead.api.dialect import Dialect
 from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.cohort import COHORTS
@@ -9,6 +10,7 @@ from roadstead.api.kueue.local_queue import LOCAL_QUEUES
 from roadstead.api.kueue.priority_class import WORKLOAD_PRIORITY_CLASSES
 from roadstead.api.kueue.provisioning_config import PROVISIONING_CONFIGS
 from roadstead.api.kueue.topology import TOPOLOGIES
+from roadstead.api.kueue.v1beta1 import others, queues, workload
 from roadstead.api.kueue.workload import WORKLOADS
 
 _CLUSTER_QUEUE = Version(
@@ -41,14 +43,19 @@ _WORKLOAD = Version(
 )
 _PRIORITY_CLASS = Version(WORKLOAD_PRIORITY_CLASSES, columns=(Column("Value", ".value", "integer"),))
 
+
+def _kind(stored: Version, v1beta1: Dialect, *short_names: str) -> CustomKind:
+    return CustomKind((stored, stored.earlier("v1beta1", v1beta1)), short_names)
+
+
 KUEUE_KINDS = (
-    CustomKind((Version(RESOURCE_FLAVORS),), short_names=("flavor", "flavors", "rf")),
-    CustomKind((Version(COHORTS),), short_names=("co",)),
-    CustomKind((_CLUSTER_QUEUE,), short_names=("cq",)),
-    CustomKind((_LOCAL_QUEUE,), short_names=("queue", "queues", "lq")),
-    CustomKind((_PRIORITY_CLASS,), short_names=("wpc",)),
-    CustomKind((Version(ADMISSION_CHECKS),), short_names=("ac",)),
-    CustomKind((Version(PROVISIONING_CONFIGS),), short_names=("prc",)),
-    CustomKind((Version(TOPOLOGIES),), short_names=("topo",)),
-    CustomKind((_WORKLOAD,), short_names=("kwl", "kueueworkload", "kueueworkloads")),
+    _kind(Version(RESOURCE_FLAVORS), others.UNCHANGED, "flavor", "flavors", "rf"),
+    _kind(Version(COHORTS), queues.COHORT, "co"),
+    _kind(_CLUSTER_QUEUE, queues.CLUSTER_QUEUE, "cq"),
+    _kind(_LOCAL_QUEUE, queues.LOCAL_QUEUE, "queue", "queues", "lq"),
+    _kind(_PRIORITY_CLASS, others.PRIORITY_CLASS, "wpc"),
+    _kind(Version(ADMISSION_CHECKS), others.ADMISSION_CHECK, "ac"),
+    _kind(Version(PROVISIONING_CONFIGS), others.PROVISIONING_CONFIG, "prc"),
+    _kind(Version(TOPOLOGIES), others.UNCHANGED, "topo"),
+    _kind(_WORKLOAD, workload.WORKLOAD, "kwl", "kueueworkload", "kueueworkloads"),
 )
