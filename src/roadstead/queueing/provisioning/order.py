@@ -10,14 +10,13 @@ import msgspec
 from roadstead.api.core import read_template
 from roadstead.api.equivalence import meaning
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.api.kueue.names import GROUP
+from roadstead.api.kueue.names import GROUP, PROVISIONING_PREFIX
 from roadstead.api.kueue.provisioning_config import ProvisioningRequestConfigSpec
 from roadstead.api.kueue.workload import WORKLOADS, Admission, AdmissionCheckState, PodSet, Workload
 from roadstead.api.meta import Object
 from roadstead.api.model import Json, to_json
 from roadstead.api.provisioning import ProvisioningRequestSpec, RequestedPods, TemplateReference
 
-PARAMETER_PREFIX = f"provreq.{GROUP}/"
 RESERVATION_ANNOTATION = "roadstead.dev/reservation"
 
 _CONTAINERS = ("initContainers", "containers")
@@ -77,9 +76,9 @@ def order_for(
         else:
             lots.append((likeness, Lot(_shortened(f"ppt-{name}-{pod_set.name}"), template, {pod_set.name: count})))
     own = {
-        key.removeprefix(PARAMETER_PREFIX): value
+        key.removeprefix(PROVISIONING_PREFIX): value
         for key, value in workload.metadata.annotations.items()
-        if key.startswith(PARAMETER_PREFIX)
+        if key.startswith(PROVISIONING_PREFIX)
     }
     spec = ProvisioningRequestSpec(
         provisioning_class_name=config.provisioning_class_name,
