@@ -86,10 +86,16 @@ class SchedulingGate(Model):
     name: str
 
 
+class PodClaim(Model):
+    name: str = ""
+    resource_claim_template_name: str = ""
+
+
 class PodSpec(Model):
     containers: tuple[Container, ...] = ()
     init_containers: tuple[Container, ...] = ()
     resources: ResourceRequirements | None = None
+    resource_claims: tuple[PodClaim, ...] = ()
     overhead: ResourceList = {}
     runtime_class_name: str = ""
     priority_class_name: str = ""

@@ -45,7 +45,7 @@ class Explanation:
 class Admitter:
     def __init__(self, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
         self.scheduler = scheduler = Scheduler(Rules.of(settings))
-        self.intake = Intake(catalog, settings)
+        self.intake = Intake(catalog, settings, self._reshape)
         self.admissions: dict[str, Admit] = {}
         self.preemptions: dict[str, Preempt] = {}
         self.on_workload: Callable[[str], None] = lambda key: None

@@ -1,5 +1,7 @@
 """Turns a waiting Workload into a request for the scheduler, or says what keeps it out of its queue."""
 
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import NamedTuple
 
 import msgspec
@@ -8,6 +10,7 @@ from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
 from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.devices.pricing import DevicePricing, UnknownCharge
 from roadstead.scheduling.demand import Request
 from roadstead.scheduling.workloads import Surroundings, request_of
 
@@ -27,7 +30,9 @@ def wants_quota(workload: Workload) -> bool:
 
 
 class Intake:
-    def __init__(self, catalog: Catalog, settings: Configuration) -> None:
+    def __init__(self, catalog: Catalog, settings: Configuration, on_change: Callable[[Iterable[str]], None]) -> None:
+        """`on_change` is called with the namespaces whose pods' devices may now cost something else."""
+        self._devices = DevicePricing(catalog.cache, settings.resources, on_change)
         self._resources = settings.resources
         self._timeouts_requeue = settings.wait_for_pods_ready.requeuing_strategy.timestamp == "Eviction"
         self._catalog = catalog
@@ -66,6 +71,8 @@ class Intake:
             return _inadmissible("It has no pod sets")
         try:
             return request_of(workload, name, self.surroundings(namespace), timeouts_requeue=self._timeouts_requeue)
+        except UnknownCharge as error:
+            return _inadmissible(f"Its devices cannot be charged to a quota: {error}")
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             return Wait("Pending", f"Its pods could not be created: {error}")
 
@@ -74,7 +81,9 @@ class Intake:
             ranges = sorted(self._catalog.limit_ranges_in[namespace], key=lambda each: each.key)
             overheads = {each.key: each.overhead.pod_fixed for each in self._catalog.runtime_classes}
             limits = [item for each in ranges for item in each.spec.limits]
-            self._surroundings[namespace] = Surroundings(limits, overheads, self._resources)
+            self._surroundings[namespace] = Surroundings(
+                limits, overheads, self._resources, partial(self._devices.charge, namespace)
+            )
         return self._surroundings[namespace]
 
 

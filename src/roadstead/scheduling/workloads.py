@@ -1,12 +1,12 @@
 """Between the Workload API and the scheduler's own terms."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 import msgspec
 
-from roadstead.api.core import LimitRangeItem, ResourceList, read_template
+from roadstead.api.core import LimitRangeItem, PodSpec, ResourceList, read_template
 from roadstead.api.kueue.configuration import Resources
 from roadstead.api.kueue.layout import pack, unpack
 from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
@@ -14,7 +14,7 @@ from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload
 from roadstead.api.meta import find_condition
 from roadstead.api.quantity import Quantity, QuantityError, from_units, to_units
-from roadstead.scheduling.accounting import in_units, pod_requests, taken_on_node
+from roadstead.scheduling.accounting import Amounts, in_units, pod_requests, taken_on_node
 from roadstead.scheduling.decisions import Admit
 from roadstead.scheduling.demand import Constraints, Footprint, PodSetDemand, Pool, Request, Reservation, Site, Units
 from roadstead.scheduling.tariff import charge_for
@@ -29,8 +29,10 @@ class Surroundings:
         ranges: Iterable[LimitRangeItem] = (),
         overheads: Mapping[str, ResourceList] = {},
         resources: Resources = Resources(),
+        with_devices: Callable[[PodSpec, Amounts], Amounts] = lambda _, amounts: amounts,
     ) -> None:
         self._resources = resources
+        self._with_devices = with_devices
         self._ranges = tuple(ranges)
         self._overheads = overheads
         # Workloads come in crowds with one template. They share the arithmetic, and the memory for its result.
@@ -48,7 +50,7 @@ class Surroundings:
             name=name,
             count=count,
             min_count=min_count,
-            per_pod=in_units(charge_for(requests, self._resources)),
+            per_pod=in_units(self._with_devices(spec, charge_for(requests, self._resources))),
             on_node=taken_on_node(requests),
             topology=topology,
             constraints=Constraints(

@@ -1,0 +1,1 @@
+"""Quota for devices that pods get through dynamic resource allocation."""
