@@ -3,14 +3,20 @@ import re
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from roadstead.api.kueue.configuration import API_VERSION, Configuration
+from roadstead.api.duration import parse_duration
+from roadstead.api.kueue.configuration import API_VERSION, Configuration, WaitForPodsReady
+from roadstead.api.kueue.v1beta1 import configuration as v1beta1
 from roadstead.api.schema import schema_of
 from roadstead.operator.config import HONOURED, MAX_BYTES, Config, ConfigError, load_config
 
 HEADER = f"apiVersion: {API_VERSION}\nkind: Configuration\n"
+OLD_HEADER = HEADER.replace("v1beta2", "v1beta1")
+BOTH_VERSIONS = pytest.mark.parametrize("header", [HEADER, OLD_HEADER], ids=["v1beta2", "v1beta1"])
+FINAL, INITIAL = "LessThanOrEqualToFinalShare", "LessThanInitialShare"
 DOCS = Path(__file__).parents[2] / "docs" / "configuration.md"
 
 
@@ -60,8 +66,137 @@ def test_an_empty_list_of_frameworks_means_jobs_alone(load):
 
 
 def test_each_setting_without_effect_is_named(load):
-    config = load("webhook: {port: 1, certDir: /certs}\nfeatureGates: {A: true}\nvisibilityServer: {}")
-    assert warned_of(config) == ["webhook.certDir", "featureGates", "visibilityServer"]
+    config = load("webhook: {port: 1, certDir: /certs}\npprofBindAddress: ':1'\ncontroller: {}")
+    assert warned_of(config) == ["webhook.certDir", "pprofBindAddress", "controller"]
+
+
+@BOTH_VERSIONS
+def test_a_feature_gate_is_named_unless_it_says_what_is_done_anyway(load, header):
+    assert load("featureGates: {PartialAdmission: true, PriorityBoost: false}", header).warnings == ()
+    gates = "featureGates: {PartialAdmission: false, PriorityBoost: true, ReclaimablePod: true}"
+    assert [each.partition(" sets featureGates.")[2] for each in load(gates, header).warnings] == [
+        "PartialAdmission, which Roadstead does not honour: it is always on.",
+        "PriorityBoost, which Roadstead does not honour: it is always off.",
+        "ReclaimablePod, which is not a feature gate of Kueue v0.19; did you mean 'ReclaimablePods'?",
+    ]
+
+
+@BOTH_VERSIONS
+def test_the_keys_that_a_kueue_installation_sets_can_be_read(load, header):
+    content = """
+health: {healthProbeBindAddress: ":8081"}
+metrics:
+  bindAddress: :8443
+leaderElection: {leaderElect: true, resourceName: c1f6bfd2.kueue.x-k8s.io}
+controller: {groupKindConcurrency: {Job.batch: 5, Workload.kueue.x-k8s.io: 10}}
+clientConnection: {qps: 300, burst: 500}
+integrations: {frameworks: [batch/job, kubeflow.org/mpijob, pod]}
+"""
+    assert load(content, header).settings.integrations.frameworks == ("batch/job", "kubeflow.org/mpijob", "pod")
+
+
+def test_v1beta1_waits_for_pods_only_if_enabled_and_then_with_its_own_defaults(load):
+    def waiting(block):
+        return load(f"waitForPodsReady: {block}", OLD_HEADER).settings.wait_for_pods_ready
+
+    assert waiting("{enable: true}") == waiting("{enable: true, timeout: , blockAdmission: }")
+    assert waiting("{enable: true}") == WaitForPodsReady(timeout="5m", block_admission=True)
+    assert waiting("{enable: true, timeout: 1h, blockAdmission: false}") == WaitForPodsReady(timeout="1h")
+    for block in ("", "{}", "{enable: false, timeout: 1s, recoveryTimeout: 1s, blockAdmission: true}"):
+        off = waiting(block)
+        assert parse_duration(off.timeout).days > 100_000
+        assert (off.recovery_timeout, off.block_admission) == (None, False)
+
+
+def test_v1beta1_shares_fairly_only_if_enabled_and_then_by_both_strategies(load):
+    def strategies(block):
+        sharing = load(f"fairSharing: {block}", OLD_HEADER).settings.fair_sharing
+        return sharing and sharing.preemption_strategies
+
+    assert strategies("{enable: true}") == strategies("{enable: true, preemptionStrategies: []}") == (FINAL, INITIAL)
+    assert strategies(f"{{enable: true, preemptionStrategies: [{INITIAL}]}}") == (INITIAL,)
+    assert strategies(f"{{preemptionStrategies: [{INITIAL}]}}") is strategies("{enable: false}") is None
+
+
+def test_v1beta1_keys_without_effect_are_named_as_they_are_spelt(load):
+    assert load("waitForPodsReady: {enable: false}\nfairSharing: {enable: false}", OLD_HEADER).warnings == ()
+    content = """
+waitForPodsReady: {timeout: 1m}
+integrations: {frameworks: [pod], podOptions: {namespaceSelector: {matchLabels: {a: b}}}}
+queueVisibility: {updateIntervalSeconds: 5, clusterQueues: {maxCount: 10}}
+webhook: {certDir: /certs}
+"""
+    config = load(content, OLD_HEADER)
+    keys = ["waitForPodsReady.timeout", "integrations.podOptions", "queueVisibility", "webhook.certDir"]
+    assert warned_of(config) == keys
+    assert config.warnings[0].endswith("has no effect unless waitForPodsReady.enable is true.")
+
+
+def test_each_version_has_its_own_keys(problem):
+    assert problem("fairSharing: {enable: true}").startswith("fairSharing.enable: unknown field")
+    assert problem("visibilityServer: {}", OLD_HEADER).startswith("visibilityServer: unknown field")
+    assert problem("queueVisibility: {clusterQueues: 3}", OLD_HEADER).startswith("queueVisibility.clusterQueues: must")
+    assert "must be more than 0" in problem("waitForPodsReady: {enable: true, timeout: 0s}", OLD_HEADER)
+
+
+def mappings(*entries):
+    return {"resources": {"deviceClassMappings": [{"name": n, "deviceClassNames": c, **m} for n, c, m in entries]}}
+
+
+def counted(name="memory", driver="gpu.example.com", expression="true", by="counter"):
+    return {"sources": [{by: {"name": name, "driver": driver, "deviceSelector": {"cel": {"expression": expression}}}}]}
+
+
+MAPPINGS = "resources.deviceClassMappings"
+WRONG_IN_BOTH = {
+    "fairSharing.preemptionStrategies: must list": {"fairSharing": {"preemptionStrategies": [INITIAL, FINAL]}},
+    "admissionFairSharing.usageHalfLifeTime: cannot be neg": {"admissionFairSharing": {"usageHalfLifeTime": "-1s"}},
+    "admissionFairSharing.resourceWeights[cpu]: must be": {"admissionFairSharing": {"resourceWeights": {"cpu": -1}}},
+    "waitForPodsReady.recoveryTimeout: cannot be negative": {"waitForPodsReady": {"recoveryTimeout": "-1m"}},
+    "waitForPodsReady.requeuingStrategy.backoffLimitCount: must be": {
+        "waitForPodsReady": {"requeuingStrategy": {"backoffLimitCount": -1}}
+    },
+    "objectRetentionPolicies.workloads.afterFinished: cannot be negative": {
+        "objectRetentionPolicies": {"workloads": {"afterFinished": "-1h"}}
+    },
+    "resources.transformations[1].input: 'a' is already": {"resources": {"transformations": [{"input": "a"}] * 2}},
+    "internalCertManagement.webhookServiceName: 'a.b'": {"internalCertManagement": {"webhookServiceName": "a.b"}},
+    f"{MAPPINGS}: may have at most 16": mappings(*((f"r{n}", [f"c{n}"], {}) for n in range(17))),
+    f"{MAPPINGS}[0].name: 'a b' is not": mappings(("a b", ["c"], {})),
+    f"{MAPPINGS}[1].name: 'a' is already": mappings(("a", ["c"], {}), ("a", ["d"], {})),
+    f"{MAPPINGS}[0].deviceClassNames: must have 1 to 8": mappings(("a", [], {})),
+    f"{MAPPINGS}[0].deviceClassNames[1]: 'c' is already at": mappings(("a", ["c", "c"], {})),
+    f"{MAPPINGS}[1].deviceClassNames[0]: 'c' is already charged": mappings(("a", ["c"], {}), ("b", ["c"], {})),
+}
+WRONG_IN_V1BETA2 = {
+    "fairSharing.preemptionStrategies: must list": {"fairSharing": {"preemptionStrategies": []}},
+    "resources.quotaCheckStrategy: IgnoreUndeclared cannot": {
+        "resources": {"quotaCheckStrategy": "IgnoreUndeclared", "excludeResourcePrefixes": ["a"]}
+    },
+    f"{MAPPINGS}[1].deviceClassNames[0]: 'c'": mappings(("a", ["c"], counted()), ("b", ["c"], counted())),
+    f"{MAPPINGS}[0].sources[0].counter: is required": mappings(("a", ["c"], {"sources": [{}]})),
+    f"{MAPPINGS}[0].sources[0].capacity: is an alpha": mappings(("a", ["c"], counted(by="capacity"))),
+    f"{MAPPINGS}[0].sources[0].counter.name": mappings(("a", ["c"], counted(name="Memory"))),
+    f"{MAPPINGS}[0].sources[0].counter.driver": mappings(("a", ["c"], counted(driver=""))),
+    f"{MAPPINGS}[0].sources[0].counter.deviceSelector": mappings(("a", ["c"], counted(expression=""))),
+}
+
+
+@pytest.mark.parametrize(("complaint", "body"), [*WRONG_IN_BOTH.items(), *WRONG_IN_V1BETA2.items()])
+def test_values_that_kueue_refuses_are_refused(problem, complaint, body):
+    assert problem(yaml.safe_dump(body)).startswith(complaint)
+
+
+@pytest.mark.parametrize(("complaint", "body"), WRONG_IN_BOTH.items())
+def test_v1beta1_values_are_held_to_the_same_rules(problem, complaint, body):
+    enabled = {name: body[name] | {"enable": True} for name in ("fairSharing", "waitForPodsReady") if name in body}
+    assert problem(yaml.safe_dump(body | enabled), OLD_HEADER).startswith(complaint)
+
+
+def test_values_that_kueue_takes_are_taken(load):
+    both = mappings(("a", ["c"], counted("memory")), ("b", ["c"], counted("cores")))
+    settings = load(yaml.safe_dump(both | {"admissionFairSharing": {"usageSamplingInterval": "0s"}})).settings
+    assert settings.admission_fair_sharing.usage_sampling_interval == "5m"
 
 
 def test_a_wrong_key_gets_a_suggestion(problem):
@@ -106,7 +241,7 @@ def test_a_file_that_is_no_configuration_says_how_to_start_one(problem):
     assert problem(b"") == f"it is empty; start it with 'apiVersion: {API_VERSION}' and 'kind: Configuration'."
     assert problem(b"- a\n").startswith("it is not a YAML map")
     assert problem(b"namespace: a\n").startswith("apiVersion is missing")
-    assert problem("", HEADER.replace("v1beta2", "v1beta1")).startswith("apiVersion is 'config.kueue.x-k8s.io/v1beta1'")
+    assert problem("", HEADER.replace("v1beta2", "v1")).startswith("apiVersion is 'config.kueue.x-k8s.io/v1'")
     assert problem("---\n" + HEADER).startswith("it holds 2 YAML documents")
 
 
@@ -159,10 +294,18 @@ def anything_shaped_like(schema):
     return stray | st.fixed_dictionaries({"key": stray}) if "additionalProperties" in schema else stray
 
 
-@settings(max_examples=300, suppress_health_check=list(HealthCheck))
-@given(anything_shaped_like(schema_of(Configuration)).filter(lambda body: isinstance(body, dict)))
-def test_any_file_is_read_or_refused_but_never_crashes(load, body):
-    text = json.dumps({"apiVersion": API_VERSION, "kind": "Configuration", **body}).replace("Infinity", ".inf")
+def files(api_version, schema):
+    bodies = anything_shaped_like(schema).filter(lambda body: isinstance(body, dict))
+    return bodies.map(lambda body: {"apiVersion": api_version, "kind": "Configuration", **body})
+
+
+@settings(max_examples=500, suppress_health_check=list(HealthCheck))
+@given(
+    files(API_VERSION, schema_of(Configuration))
+    | files(v1beta1.API_VERSION, v1beta1.CONFIGURATION.schema(Configuration))
+)
+def test_any_file_is_read_or_refused_but_never_crashes(load, document):
+    text = json.dumps(document).replace("Infinity", ".inf")
     try:
         assert isinstance(load(text, "").settings, Configuration)
     except ConfigError as error:

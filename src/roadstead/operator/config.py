@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from roadstead.api.checks import Errors, entry, shown
+from roadstead.api.checks import Errors, did_you_mean, entry, shown
 from roadstead.api.conformance import check_shape
 from roadstead.api.documents import DocumentError, read_documents
 from roadstead.api.kueue.configuration import API_VERSION, KIND, Configuration, check_configuration
+from roadstead.api.kueue.feature_gates import DEFAULT_GATES
+from roadstead.api.kueue.v1beta1 import configuration as v1beta1
+from roadstead.api.kueue.validation_configuration import check_policies
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json, from_json
 from roadstead.api.schema import schema_of
@@ -29,13 +32,13 @@ HONOURED = frozenset(
     }
 )
 
-_HEADER = {"apiVersion": API_VERSION, "kind": KIND}
+_HEADER = {"apiVersion": (API_VERSION, v1beta1.API_VERSION), "kind": (KIND,)}
 _START = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {KIND}'"
 
 
 class ConfigError(RoadsteadError):
     def __init__(self, path: Path, problem: str) -> None:
-        super().__init__(f"Cannot use the configuration file {path}: {problem}{'' if problem.endswith('?') else '.'}")
+        super().__init__(f"Cannot use the configuration file {path}: {_sentence_end(problem)}")
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,36 @@ def load_config(path: Path | None) -> Config:
     """The file's settings over the defaults, or the defaults alone. Raises `ConfigError`."""
     if path is None:
         return Config(Configuration())
-    body = _body(path, _document(path))
-    schema = schema_of(Configuration)
+    document = _document(path)
+    body = _body(path, document)
+    old = document["apiVersion"] == v1beta1.API_VERSION
+    schema = v1beta1.CONFIGURATION.schema(Configuration) if old else schema_of(Configuration)
     _refuse(path, check_shape(body, schema) or list(_blank_entries(body, schema, "")))
+    idle = []
+    if old:
+        _refuse(path, list(v1beta1.check(body)))
+        idle, body = list(v1beta1.idle_keys(body)), v1beta1.in_force(body)
     try:
-        settings = from_json(body, Configuration)
+        settings = from_json(v1beta1.with_defaults(body) if old else body, Configuration)
     except UnicodeEncodeError:
         raise ConfigError(path, "it has a \\u escape that is half a character; write the character itself") from None
-    _refuse(path, list(check_configuration(settings)))
-    ignored = _not_honoured(body, schema, "")
-    return Config(settings, tuple(f"{path} sets {key}, which Roadstead does not honour." for key in ignored))
+    _refuse(path, [*check_configuration(settings), *check_policies(settings)])
+    idle += ((key, "Roadstead does not honour") for key in _not_honoured(body | {"featureGates": None}, schema, ""))
+    idle += _departures(settings.feature_gates)
+    return Config(settings, tuple(f"{path} sets {key}, which {_sentence_end(why)}" for key, why in idle))
+
+
+def _sentence_end(clause: str) -> str:
+    return clause if clause.endswith("?") else f"{clause}."
+
+
+def _departures(gates: dict[str, bool]) -> Iterator[tuple[str, str]]:
+    for name, on in gates.items():
+        key = f"featureGates.{shown(name)[1:-1]}"
+        if name not in DEFAULT_GATES:
+            yield key, f"is not a feature gate of Kueue v0.19{did_you_mean(name, DEFAULT_GATES)}"
+        elif on != DEFAULT_GATES[name]:
+            yield key, f"Roadstead does not honour: it is always {'off' if on else 'on'}"
 
 
 def _document(path: Path) -> Any:
@@ -84,7 +107,7 @@ def _body(path: Path, document: Any) -> Json:
     if not isinstance(document, dict):
         raise ConfigError(path, f"it is not a YAML map of settings; {_START}")
     for key, wanted in _HEADER.items():
-        if (found := document.get(key)) != wanted:
+        if (found := document.get(key)) not in wanted:
             state = "is missing" if found is None else f"is {shown(found) if isinstance(found, str) else 'not text'}"
             raise ConfigError(path, f"{key} {state}; {_START}")
     return {key: value for key, value in document.items() if key not in _HEADER}

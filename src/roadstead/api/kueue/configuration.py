@@ -8,7 +8,7 @@ from msgspec import field
 from roadstead.api.checks import Errors, check_qualified_name, check_selector, is_dns_label, shown
 from roadstead.api.constraints import Count, Int64, Positive, Range
 from roadstead.api.core import ResourceList
-from roadstead.api.duration import Duration
+from roadstead.api.duration import Duration, parse_duration
 from roadstead.api.meta import FieldError, LabelSelector, Requirement
 from roadstead.api.model import Model
 
@@ -16,6 +16,7 @@ API_VERSION = "config.kueue.x-k8s.io/v1beta2"
 KIND = "Configuration"
 
 _NAMESPACE_NAME = "kubernetes.io/metadata.name"
+_SAMPLING_INTERVAL = "5m"
 
 Port = Annotated[int, Range(1, 65535)]
 Strategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
@@ -76,8 +77,12 @@ class FairSharing(Model):
 
 class AdmissionFairSharing(Model):
     usage_half_life_time: Duration = "0s"
-    usage_sampling_interval: Duration = "5m"
+    usage_sampling_interval: Duration = _SAMPLING_INTERVAL
     resource_weights: dict[str, Annotated[float, Range(min=0)]] = {}
+
+    def __post_init__(self) -> None:
+        if not parse_duration(self.usage_sampling_interval):  # As in Kueue, which cannot tell zero from absent.
+            msgspec.structs.force_setattr(self, "usage_sampling_interval", _SAMPLING_INTERVAL)
 
 
 class Transformation(Model):
@@ -296,5 +301,8 @@ def check_configuration(configuration: Configuration) -> Errors:
             if selector.matches({_NAMESPACE_NAME: namespace}):
                 problem = f"must not match the namespace {namespace}; exclude it by the label {_NAMESPACE_NAME}"
                 yield FieldError("managedJobsNamespaceSelector", problem)
+    if not is_dns_label(service := configuration.internal_cert_management.webhook_service_name):
+        problem = f"{shown(service)} is not a Service's name; use lower-case letters, digits and '-'"
+        yield FieldError("internalCertManagement.webhookServiceName", problem)
     for index, key in enumerate(configuration.integrations.label_keys_to_copy):
         yield from check_qualified_name(key, f"integrations.labelKeysToCopy[{index}]")
