@@ -8,6 +8,8 @@ from roadstead.kinds.job.adapter import BatchJob
 from roadstead.kube.writer import Writer
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.controller import JobController
+from roadstead.queueing.jobs.default_queue import DefaultQueueMarker
+from roadstead.queueing.jobs.elastic_pods import ElasticPods
 from roadstead.queueing.jobs.hooks import job_hooks
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.jobs.policy import JobPolicy
@@ -20,7 +22,11 @@ BUILT_IN: tuple[JobKind[Any], ...] = (BatchJob(),)
 class QueuedKinds:
     def __init__(self, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
         policy, kinds = JobPolicy(catalog, settings), enabled_kinds(settings)
-        self.controllers = [JobController(kind, catalog, policy, writer).controller for kind in kinds]
+        pods = ElasticPods(catalog)
+        self.controllers = [
+            DefaultQueueMarker(catalog, policy, writer).controller,
+            *(JobController(kind, catalog, policy, pods, writer).controller for kind in kinds),
+        ]
         self.hooks = [hook for kind in kinds for hook in job_hooks(kind, policy)]
 
 

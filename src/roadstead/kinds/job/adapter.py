@@ -24,6 +24,7 @@ _RANKS = TopologyRequest(pod_index_label="batch.kubernetes.io/job-completion-ind
 class BatchJob(JobKind[Job]):
     name = "batch/job"
     resource = JOBS
+    elastic = True
 
     def pod_sets(self, job: Job) -> tuple[PodSet, ...]:
         count, minimum = _count(job), _minimum(job)

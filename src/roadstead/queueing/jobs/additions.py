@@ -3,15 +3,19 @@
 from roadstead.api.checks import is_dns_label
 from roadstead.api.kueue.names import (
     CLUSTER_QUEUE_LABEL,
+    ELASTIC_GATE,
     LOCAL_QUEUE_LABEL,
     POD_SET_LABEL,
+    SLICE_NAME_ANNOTATION,
     TOPOLOGY_GATE,
     UNCONSTRAINED_TOPOLOGY_ANNOTATION,
     WORKLOAD_ANNOTATION,
 )
 from roadstead.api.kueue.workload import Admission, Workload
 from roadstead.queueing.catalog import Catalog
-from roadstead.queueing.jobs.templates import Additions, Conflict
+from roadstead.queueing.jobs.slices import chain_name
+from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, Conflict
+from roadstead.queueing.jobs.terms import is_elastic
 from roadstead.queueing.jobs.topology import asked
 
 
@@ -34,16 +38,22 @@ def additions_for(catalog: Catalog, workload: Workload, admission: Admission) ->
             if (flavor := catalog.flavors.get(name)) is None:
                 raise MissingFlavor(name)
             additions.add(node_selector=flavor.spec.node_labels, tolerations=flavor.spec.tolerations)
-        if assignment.topology_assignment:
+        if is_elastic(workload):
+            if assignment.topology_assignment:
+                raise Conflict("an elastic job cannot be placed by topology; use a queue with a flavor that has none")
+            marks = {key: value for key, value in workload.metadata.labels.items() if key == ELASTIC_LABEL}
+            additions.add(labels=marks, annotations={SLICE_NAME_ANNOTATION: chain_name(workload)})
+            additions.gates.append(ELASTIC_GATE)
+        elif assignment.topology_assignment:
             additions.gates.append(TOPOLOGY_GATE)
             request = requests.get(assignment.name)
             if request and not (request.required or request.preferred) and request.unconstrained is None:
                 additions.add(annotations={UNCONSTRAINED_TOPOLOGY_ANNOTATION: "true"})
-        add_from_checks(additions, workload, assignment.name)
+        _add_from_checks(additions, workload, assignment.name)
     return result
 
 
-def add_from_checks(additions: Additions, workload: Workload, pod_set: str) -> None:
+def _add_from_checks(additions: Additions, workload: Workload, pod_set: str) -> None:
     """Raises `Conflict`."""
     for check in workload.status.admission_checks:
         for update in (each for each in check.pod_set_updates if each.name == pod_set):

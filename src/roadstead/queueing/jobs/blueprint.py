@@ -9,14 +9,14 @@ from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, Workl
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
-from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
+from roadstead.queueing.jobs.terms import is_elastic, passed_on, queue_of, time_limit
 from roadstead.queueing.jobs.topology import asked
 from roadstead.queueing.priorities import Rank
 
 
-def workload_name(resource: Resource[Object], job: Object) -> str:
+def workload_name(resource: Resource[Object], job: Object, extra: str = "") -> str:
     """The name that Kueue gives it. Since it follows from the job, a second attempt cannot make a second Workload."""
-    identity = "\n".join((resource.kind, resource.group, job.metadata.name, job.metadata.uid))
+    identity = "\n".join((resource.kind, resource.group, job.metadata.name, job.metadata.uid, *filter(None, [extra])))
     digest = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()[:5]
     return f"{f'{resource.kind.lower()}-{job.metadata.name}'[:247].rstrip('.')}-{digest}"
 
@@ -82,14 +82,20 @@ def misfit(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remain
         return "its maximum execution time has changed"
     if [each.name for each in pod_sets] != [each.name for each in workload.spec.pod_sets]:
         return "its pod sets have changed"
-    counts = admitted_counts(workload)
     for wanted, stored in zip(pod_sets, workload.spec.pod_sets, strict=True):
-        if wanted.count != (counts[stored.name] if started(wanted.template) else stored.count):
-            return "its number of pods has changed"
         if not same_demand(wanted.template, stored.template):
             return "its pod template has changed"
         if not started(wanted.template) and asked(wanted) != asked(stored):
             return "its topology request has changed"
+    return None if is_elastic(workload) else size_misfit(workload, pod_sets, remaining)
+
+
+def size_misfit(workload: Workload, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int]) -> str | None:
+    """The pod sets must have the names of the Workload's."""
+    counts = admitted_counts(workload)
+    for wanted, stored in zip(pod_sets, workload.spec.pod_sets, strict=True):
+        if wanted.count != (count := counts[stored.name] if started(wanted.template) else stored.count):
+            return f"its number of pods in {stored.name} is {wanted.count}, not {count}"
     spare = {each.name: each.count for each in reclaimable(workload, remaining)}
     if workload.quota and any(spare.get(each.name, 0) < each.count for each in workload.status.reclaimable_pods):
         return "it needs quota that it has given back"

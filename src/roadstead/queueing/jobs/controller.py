@@ -4,27 +4,37 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Generic
 
-from roadstead.api.kueue.names import JOB_UID_LABEL
+from roadstead.api.kueue.names import JOB_UID_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.meta import ObjectT, object_key
+from roadstead.api.model import combined
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
-from roadstead.kube.effects import Effect, Write, event
+from roadstead.kube.effects import Effect, Priority, Write, event, patch
 from roadstead.kube.writer import Writer
 from roadstead.queueing.catalog import Catalog, relabelled
+from roadstead.queueing.jobs.driver import Driver
+from roadstead.queueing.jobs.elastic_pods import ElasticPods
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.jobs.lifecycle import Lifecycle, abandon
-from roadstead.queueing.jobs.policy import JobPolicy
+from roadstead.queueing.jobs.lineage import group_kind
+from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
+from roadstead.queueing.jobs.prebuilt import prebuilt_keys
 
 
 class JobController(Generic[ObjectT]):
-    def __init__(self, kind: JobKind[ObjectT], catalog: Catalog, policy: JobPolicy, writer: Writer) -> None:
+    def __init__(
+        self, kind: JobKind[ObjectT], catalog: Catalog, policy: JobPolicy, pods: ElasticPods, writer: Writer
+    ) -> None:
         self._kind = kind
         self._catalog = catalog
         self._policy = policy
+        self._pods = pods
         self._jobs = catalog.cache.informer(kind.resource)
         self._workloads_of = catalog.workloads.index(self._owner_keys)
-        self._jobs_in = self._jobs.index(lambda job: [job.metadata.namespace] if policy.asks_for_queue(job) else [])
+        self._jobs_in = self._jobs.index(lambda job: [job.metadata.namespace] if policy.concerns(job) else [])
+        self._naming = self._jobs.index(prebuilt_keys)
+        self._slipped: set[str] = set()  # born between their default queue and the label that brings in the hook
         self._refusals: dict[str, tuple[Write, str]] = {}
         self.controller = Controller(kind.resource.kind, self._reconcile, writer, self._refused)
 
@@ -37,30 +47,47 @@ class JobController(Generic[ObjectT]):
         catalog.pod_priorities.on_change(lambda *_: self._add(self._jobs))
         catalog.workloads.on_live.append(self._listed)
         self._jobs.on_live.append(self._listed)
+        policy.lineage.follow(self._jobs, self.controller.add)
+        pods.on_change.append(self._add_owner)
 
     def _owner_keys(self, workload: Workload | None) -> list[str]:
         owner, resource = workload.metadata.controller if workload else None, self._kind.resource
-        if workload and owner and (owner.api_version.rpartition("/")[0], owner.kind) == (resource.group, resource.kind):
+        if workload and owner and group_kind(owner) == (resource.group, resource.kind):
             return [object_key(workload.metadata.namespace, owner.name)]
         return []
 
     def _add(self, jobs: Iterable[ObjectT]) -> None:
         for job in jobs:
-            if self._policy.asks_for_queue(job):
+            if self._policy.concerns(job):
                 self.controller.add(job.key)
+
+    def _add_owner(self, workload: Workload | None) -> None:
+        for key in self._owner_keys(workload):
+            self.controller.add(key)
 
     def _listed(self) -> None:
         self._add(self._jobs)
         for workload in self._catalog.workloads:
-            self._workload_changed(workload.key, None, workload)
+            self._add_owner(workload)
 
     def _job_changed(self, key: str, old: ObjectT | None, new: ObjectT | None) -> None:
-        if key in self._workloads_of or any(job and self._policy.asks_for_queue(job) for job in (old, new)):
+        if new is None:
+            self._slipped.discard(key)
+        elif old is None and self._jobs.live and self._born_under_default(new):
+            self._slipped.add(key)
+        concerned = any(job and self._policy.concerns(job) for job in (old, new))
+        if concerned or key in self._workloads_of or key in self._slipped:
             self.controller.add(key)
 
-    def _workload_changed(self, _: str, old: Workload | None, new: Workload | None) -> None:
-        for key in (*self._owner_keys(old), *self._owner_keys(new)):
-            self.controller.add(key)
+    def _born_under_default(self, job: ObjectT) -> bool:
+        """The times matter after a gap in the watch, when a job can be seen later than a queue that came after it."""
+        queue, born = self._policy.default_for(job), job.metadata.creation_timestamp
+        return bool(queue and born and born >= (queue.metadata.creation_timestamp or born))
+
+    def _workload_changed(self, key: str, old: Workload | None, new: Workload | None) -> None:
+        self._add_owner(old)
+        self._add_owner(new)
+        self._add(self._naming[key])
 
     def _refused(self, key: str, write: Write, error: ApiError) -> None:
         self._refusals[key] = write, error.message
@@ -69,7 +96,7 @@ class JobController(Generic[ObjectT]):
         refusal = self._refusals.pop(key, None)
         if not (self._jobs.live and self._catalog.workloads.live):
             return  # What is missing from an empty store may well exist.
-        job = self._jobs.get(key)
+        kind, job = self._kind, self._jobs.get(key)
         own = []
         for workload in self._workloads_of[key]:
             owner = workload.metadata.controller
@@ -81,13 +108,16 @@ class JobController(Generic[ObjectT]):
         if job is None:
             return
 
-        # Only others can make a second Workload. The one that holds quota counts, else the oldest.
-        own.sort(key=lambda each: (each.quota is None, each.metadata.creation_timestamp, each.key))
-        for surplus in own[1:]:
-            yield from abandon(surplus, now, "OutOfSync", f"Its job has another Workload, {own[0].metadata.name}")
         if refusal:
             write, message = refusal
             message = f"The API server refused a write to {write.resource.kind} {write.key}: {message}"
-            yield event(self._kind.resource, job, "WriteRefused", message, warning=True)
-        refused = refusal is not None and refusal[0].resource == self._kind.resource
-        yield from Lifecycle(self._kind, self._catalog, self._policy, job, now, refused).steps(own[0] if own else None)
+            yield event(kind.resource, job, "WriteRefused", message, warning=True)
+        if key in self._slipped and self._policy.default_for(job) and not kind.state(job).outcome:
+            told = event(kind.resource, job, "Suspended", f"It belongs in the LocalQueue {DEFAULT_QUEUE}")
+            changes = combined({"metadata": {"labels": {QUEUE_LABEL: DEFAULT_QUEUE}}}, kind.suspend(True))
+            yield patch(kind.resource, job, changes, Priority.JOB, events=[told])
+            return
+        self._slipped.discard(key)
+        refused = refusal is not None and refusal[0].resource == kind.resource
+        driver = Driver(kind, job, now, queued=self._policy.asks_for_queue(job), refused=refused)
+        yield from Lifecycle(driver, self._catalog, self._policy, self._pods, own).steps()

@@ -1,49 +1,53 @@
 """The admission hooks of a job kind: a queued job is born suspended, and cannot change its terms while it runs."""
 
-from functools import partial
+from itertools import islice
 from typing import Any
 
-from roadstead.api.checks import MAX_ERRORS, Errors, newly_wrong
-from roadstead.api.kueue.names import QUEUE_LABEL
-from roadstead.api.meta import LabelSelector, ObjectT, Requirement
+from roadstead.api.checks import MAX_ERRORS
+from roadstead.api.kueue.names import ELASTIC_GATE, QUEUE_LABEL
+from roadstead.api.meta import ObjectT
+from roadstead.api.model import Json, combined
 from roadstead.kube.admission import Hook, Review, Verdict, differs
-from roadstead.queueing.jobs.kind import JobKind
-from roadstead.queueing.jobs.policy import JobPolicy
-from roadstead.queueing.jobs.terms import review_terms
-from roadstead.queueing.jobs.topology import check_topology
-
-_LABELLED = LabelSelector(match_expressions=(Requirement(key=QUEUE_LABEL, operator="Exists"),))
+from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
+from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
+from roadstead.queueing.jobs.templates import Additions, reshape
+from roadstead.queueing.jobs.terms import is_elastic
+from roadstead.queueing.jobs.validation import known_pod_sets, review_job
 
 
 def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy) -> list[Hook[Any]]:
-    def review(asked: Review[ObjectT]) -> Verdict:
-        job, old = asked.new, asked.old
-        errors = list(_check(kind, policy, job, old))
-        if errors or old or not policy.asks_for_queue(job) or kind.state(job).suspended:
-            return Verdict(errors[:MAX_ERRORS])
-        return Verdict(changes=kind.suspend(True))
-
-    name = kind.resource.kind.lower()
-    scope: dict[str, Any] = {"objects": _LABELLED, "namespaces": policy.namespaces}
-    changed = differs("spec", "metadata.labels", "metadata.annotations")
     # On creation one hook both checks and suspends, which halves the calls.
-    return [
-        Hook(f"new-{name}", kind.resource, review, ("CREATE",), mutating=True, **scope),
-        Hook(f"changed-{name}", kind.resource, review, ("UPDATE",), condition=changed, **scope),
+    def created(asked: Review[ObjectT]) -> Verdict:
+        job = asked.new
+        labels = {QUEUE_LABEL: DEFAULT_QUEUE} if policy.default_for(job) else {}
+        job = job.replace(metadata=job.metadata.replace(labels=job.metadata.labels | labels))
+        if not policy.concerns(job):
+            return Verdict()
+        if errors := list(islice(review_job(kind, policy, job, None), MAX_ERRORS)):
+            return Verdict(errors)
+        return Verdict(changes=combined({"metadata": {"labels": labels}} if labels else {}, _held(kind, policy, job)))
+
+    def changed(asked: Review[ObjectT]) -> Verdict:
+        return Verdict(list(islice(review_job(kind, policy, asked.new, asked.old), MAX_ERRORS)))
+
+    name, resource = kind.resource.kind.lower(), kind.resource
+    relevant = differs("spec", "metadata.labels", "metadata.annotations")
+    queued: dict[str, Any] = policy.queued_scope._asdict()
+    hooks = [
+        Hook(f"new-{name}", resource, created, ("CREATE",), mutating=True, **queued),
+        Hook(f"changed-{name}", resource, changed, ("UPDATE",), condition=relevant, **queued),
     ]
+    if scope := policy.defaulted_scope:
+        hooks.append(Hook(f"unlabelled-{name}", resource, created, ("CREATE",), mutating=True, **scope._asdict()))
+    return hooks
 
 
-def _check(kind: JobKind[ObjectT], policy: JobPolicy, job: ObjectT, old: ObjectT | None) -> Errors:
-    running = old is not None and not (kind.state(job).suspended and kind.state(old).suspended)
-    yield from review_terms(job, old, running=running)
-    if policy.asks_for_queue(job):
-        yield from kind.validate(job, old)
-        yield from newly_wrong(partial(_check_pod_sets, kind), job, old)
-
-
-def _check_pod_sets(kind: JobKind[ObjectT], job: ObjectT) -> Errors:
-    try:
-        pod_sets = kind.pod_sets(job)
-    except ValueError:
-        return  # What it lacks may yet come. Until then, an Event says why it is not queued.
-    yield from check_topology(pod_sets, {each.name: kind.template_path(job, each.name) for each in pod_sets})
+def _held(kind: JobKind[ObjectT], policy: JobPolicy, job: ObjectT) -> Json:
+    """The merge patch that keeps a new job's pods from running."""
+    changes = {} if kind.state(job).suspended or policy.may_run_unadmitted(job) else kind.suspend(True)
+    if is_elastic(job) and policy.stands_alone(job):
+        gate = Additions(gates=[ELASTIC_GATE])
+        edits = [PodSetEdit(s.name, reshape(s.template, s.template, gate)) for s in known_pod_sets(kind, job)]
+        if edits := [each for each in edits if each.template]:
+            changes = combined(kind.edit(job, edits), changes)
+    return changes

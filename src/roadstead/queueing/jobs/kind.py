@@ -43,6 +43,8 @@ class JobKind(ABC, Generic[ObjectT]):
     name: str
     """As in the configuration's `integrations.frameworks`."""
     resource: Resource[ObjectT]
+    elastic = False
+    """Whether its pod sets can change size while it runs, so that its jobs may ask to be elastic."""
 
     @abstractmethod
     def pod_sets(self, job: ObjectT) -> tuple[PodSet, ...]:

@@ -8,32 +8,32 @@ Two rules keep quota honest. A job runs only while a stored Workload admits it a
 only when the job's pods are gone.
 """
 
-from collections.abc import Generator, Iterator, Mapping
-from datetime import datetime, timedelta
-from typing import Generic
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Any
 
-from roadstead.api.core import read_template
 from roadstead.api.kueue.names import IN_USE_FINALIZER, PRIORITY_CLASS_LABEL
-from roadstead.api.kueue.workload import WORKLOADS, Admission, PodSet, Workload
-from roadstead.api.meta import ObjectT
-from roadstead.api.model import Json, combined
-from roadstead.kube.effects import Effect, Event, Priority, Wake, Write, create, delete, event, patch, set_finalizer
+from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
+from roadstead.api.model import Json
+from roadstead.kube.effects import Effect, Event, Priority, Wake, create, delete, patch, set_finalizer
 from roadstead.queueing.catalog import Catalog
-from roadstead.queueing.jobs import blueprint
+from roadstead.queueing.jobs import blueprint, prebuilt, slices
 from roadstead.queueing.jobs.additions import MissingFlavor, additions_for
-from roadstead.queueing.jobs.kind import JobKind, Outcome, PodSetEdit
+from roadstead.queueing.jobs.driver import RETRY, Driver
+from roadstead.queueing.jobs.elastic_pods import ElasticPods
+from roadstead.queueing.jobs.kind import Outcome
+from roadstead.queueing.jobs.lineage import MAX_DEPTH, Ancestry
+from roadstead.queueing.jobs.originals import originals_update
 from roadstead.queueing.jobs.policy import JobPolicy
 from roadstead.queueing.jobs.readiness import report_readiness
-from roadstead.queueing.jobs.templates import Additions, Conflict, reshape, started
-from roadstead.queueing.jobs.terms import check_terms
-from roadstead.queueing.jobs.topology import with_topology
+from roadstead.queueing.jobs.scaling import Scaler, withdraw
+from roadstead.queueing.jobs.templates import Conflict
+from roadstead.queueing.jobs.terms import check_terms, is_elastic, prebuilt_name, queue_of
+from roadstead.queueing.jobs.validation import check_elastic
 from roadstead.queueing.priorities import Rank, rank_of
 from roadstead.queueing.revision import Revision
 
-STRAGGLER_MARGIN = timedelta(seconds=60)
-"""How long past their grace period pods may hold quota while terminating. On a dead node they would for ever."""
-MAX_GRACE = 365 * 24 * 3600
-RETRY = timedelta(seconds=5)
+OUT_OF_SYNC = "OutOfSync"
 
 
 def abandon(
@@ -48,88 +48,143 @@ def abandon(
         yield from revision.effects()
 
 
-class Lifecycle(Generic[ObjectT]):
+class Lifecycle:
     def __init__(
-        self, kind: JobKind[ObjectT], catalog: Catalog, policy: JobPolicy, job: ObjectT, now: datetime, refused: bool
+        self, driver: Driver[Any], catalog: Catalog, policy: JobPolicy, pods: ElasticPods, own: Sequence[Workload]
     ) -> None:
-        """`refused` says that the API server would not take the latest write to the job."""
-        self._kind = kind
+        """`own` are all the Workloads that the job controls."""
+        self._driver = driver
         self._catalog = catalog
         self._policy = policy
-        self._job = job
-        self._now = now
-        self._refused = refused
-        self._state = kind.state(job)
-        self._pod_sets: tuple[PodSet, ...] = ()
-        self._fault = str(next(check_terms(job), ""))
-        try:
-            self._pod_sets = kind.pod_sets(job)
-            self._pod_sets = with_topology(self._pod_sets)
-        except ValueError as error:
-            self._fault = str(error)
+        self._pods = pods
+        self._job = driver.job
+        self._state = driver.state
+        self._now = driver.now
+        self._prebuilt = prebuilt_name(driver.job)
+        self._elastic = is_elastic(driver.job)
+        # Slices aside, only others can make a second Workload. The one that holds quota counts, else the oldest.
+        self._own = sorted(own, key=lambda each: (each.quota is None, each.metadata.creation_timestamp, each.key))
+        self._names = {each.metadata.name for each in own}
 
-    def steps(self, workload: Workload | None) -> Iterator[Effect]:
-        state, job = self._state, self._job
+    def steps(self) -> Iterator[Effect]:
+        own = self._own
+        workload, successor = slices.current_and_next(own) if self._elastic else (own[0] if own else None, None)
+        for other in own:
+            if other is not workload and other is not successor:
+                yield from abandon(other, self._now, OUT_OF_SYNC, "Its job has another Workload")
         if workload is None:
-            if not (state.outcome or job.deleting) and self._policy.queues(job):
-                yield from self._enqueue()
-        elif state.outcome:
-            yield from self._finish(workload, state.outcome)
-        elif job.deleting:
-            if (yield from self._drained(job.metadata.deletion_timestamp)):
-                yield from abandon(workload, self._now)
-        elif workload.deleting:
-            yield from self._stop(workload, "WorkloadDeleted", "Its Workload is being deleted")
-            if (yield from self._stopped(workload, workload.metadata.deletion_timestamp)):
-                yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
-        elif problem := self._misfit(workload):
-            yield from self._discard(workload, problem)
-        elif workload.finished:
-            yield from self._stop(workload, "WorkloadFinished", "Its Workload has finished")
-            yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
+            if not (self._state.outcome or self._job.deleting) and self._policy.manages(self._job.metadata.namespace):
+                yield from self._without_workload()
+        elif (ending := self._ending(workload)) is not None:
+            yield from withdraw(self._driver, successor)
+            yield from ending
         else:
-            yield from self._follow(workload)
+            yield from self._follow(workload, successor)
 
-    # The Workload follows the job.
+    # Getting a Workload
 
-    def _enqueue(self) -> Iterator[Effect]:
-        if not self._state.suspended:
-            yield from self._stop(None, "NoMatchingWorkload", "It has no Workload")
+    def _without_workload(self) -> Iterator[Effect]:
+        driver = self._driver
+        if (ancestry := self._policy.lineage.ancestry(self._job)) != Ancestry():
+            yield from self._as_child(ancestry)
+        elif not self._policy.asks_for_queue(self._job):
             return
-        if self._fault:
-            yield self._event("ErrWorkloadCompose", f"It cannot be queued: {self._fault}", warning=True)
+        elif not self._state.suspended:
+            yield from driver.stop(None, "NoMatchingWorkload", "It has no Workload")
+        elif fault := driver.fault or self._objection():
+            yield driver.event("ErrWorkloadCompose", f"It cannot be queued: {fault}", warning=True)
+        elif self._prebuilt:
+            yield self._adopt()
+        else:
+            yield self._enqueue()
+
+    def _as_child(self, ancestry: Ancestry) -> Iterator[Effect]:
+        """It is never resumed from here: its parent must first give it the placement of the admission."""
+        top, missing = ancestry.top, ancestry.missing
+        if self._policy.may_run_unadmitted(self._job):
             return
-        rank = rank_of(self._catalog, self._job, self._pod_sets)
+        if ancestry.too_deep:
+            message = f"It is more than {MAX_DEPTH} jobs deep, or its owners form a cycle"
+            yield self._driver.event("JobNestingTooDeep", message, warning=True)
+        elif missing and not top:
+            message = f"It waits for its owner, {missing.kind} {missing.name}, which cannot be found"
+            yield self._driver.event("OwnerNotFound", message, warning=True)
+        else:
+            assert top
+            message = f"It is part of {top.kind} {top.name}, which is not admitted"
+        yield from self._driver.stop(None, "NotAdmitted", message)
+
+    def _objection(self) -> str | None:
+        """What the hooks would have refused, had they been asked."""
+        errors = *check_terms(self._job), *check_elastic(self._driver.kind, self._job)
+        return str(errors[0]) if errors else None
+
+    def _adopt(self) -> Effect:
+        (key,) = prebuilt.prebuilt_keys(self._job)
+        workload = self._catalog.workloads.get(key)
+        if (problem := prebuilt.unavailable(workload)) or workload is None:
+            message = f"It waits for its prebuilt Workload {self._prebuilt}, which {problem}"
+            return self._driver.event("PrebuiltWorkloadNotFound", message, warning=True)
+        told = self._driver.event("AdoptedWorkload", f"Adopted Workload: {key}")
+        return prebuilt.adoption(self._driver.kind.resource, self._job, workload, [told])
+
+    def _enqueue(self) -> Effect:
+        resource, pod_sets = self._driver.kind.resource, self._driver.pod_sets
+        rank = rank_of(self._catalog, self._job, pod_sets)
         if rank.value is None:
-            yield self._missing(rank)
-            return
-        resource = self._kind.resource
-        manifest = blueprint.new_workload(resource, self._job, self._pod_sets, rank, self._policy.copied_labels)
+            return self._missing(rank)
+        manifest = blueprint.new_workload(resource, self._job, pod_sets, rank, self._policy.copied_labels)
+        if self._elastic:
+            manifest = slices.as_first_slice(manifest, resource, self._job, self._names)
         name = f"{self._job.metadata.namespace}/{manifest['metadata']['name']}"
-        yield create(
-            WORKLOADS,
-            manifest,
-            Priority.ADMISSION,
-            events=[self._event("CreatedWorkload", f"Created Workload: {name}")],
-        )
+        told = self._driver.event("CreatedWorkload", f"Created Workload: {name}")
+        return create(WORKLOADS, manifest, Priority.ADMISSION, events=[told])
 
-    def _misfit(self, workload: Workload) -> str | None:
+    # Parting with it
+
+    def _ending(self, workload: Workload) -> Iterator[Effect] | None:
+        """The steps that are left, if the job will not run on this Workload again."""
+        if self._state.outcome:
+            return self._finish(workload, self._state.outcome)
+        if self._job.deleting:
+            return self._outlive(workload)
+        if workload.deleting:
+            return self._let_go(workload)
+        if problem := self._estranged(workload):
+            return self._discard(workload, problem)
+        if self._prebuilt:
+            if not workload.finished and (problem := self._mismatch(workload)):
+                return self._fall_out_of_sync(workload, problem)
+        elif problem := self._misfit(workload):
+            return self._discard(workload, problem)
+        return self._rest(workload) if workload.finished else None
+
+    def _estranged(self, workload: Workload) -> str | None:
         if not self._policy.asks_for_queue(self._job):
             return "it is no longer queued"
-        if self._fault:
-            return self._fault
-        if workload.finished and self._restoration(workload):
-            return None  # Look again once it is as its user made it.
-        if workload.status.admission or workload.finished:
-            return blueprint.misfit(workload, self._job, self._pod_sets, self._state.remaining)
+        if top := self._policy.lineage.ancestry(self._job).top:
+            return f"it is part of {top.kind} {top.name}, which is queued"
+        if self._prebuilt not in ("", workload.metadata.name):
+            return f"it names the prebuilt Workload {self._prebuilt}"
         return None
 
-    def _discard(self, workload: Workload, problem: str) -> Iterator[Effect]:
-        if workload.quota and IN_USE_FINALIZER not in workload.metadata.finalizers:
-            yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, True)  # It holds the quota meanwhile.
-        else:
-            told = self._event("DeletedWorkload", f"Deleted Workload {workload.key}: {problem}")
-            yield delete(WORKLOADS, workload, Priority.EVICTION, events=[told])
+    def _misfit(self, workload: Workload) -> str | None:
+        driver = self._driver
+        if driver.fault:
+            return driver.fault
+        if self._elastic != is_elastic(workload):
+            return f"it is {'now' if self._elastic else 'no longer'} elastic"
+        if workload.finished and driver.restoration(workload):
+            return None  # Look again once it is as its user made it.
+        if workload.status.admission or workload.finished:
+            return blueprint.misfit(workload, self._job, driver.pod_sets, self._state.remaining)
+        return self._objection()
+
+    def _mismatch(self, workload: Workload) -> str | None:
+        driver = self._driver
+        if workload.quota is None and driver.restoration(workload):
+            return None
+        return driver.fault or prebuilt.mismatch(workload, self._job, driver.pod_sets, self._state.remaining)
 
     def _finish(self, workload: Workload, outcome: Outcome) -> Iterator[Effect]:
         if workload.finished or workload.deleting:
@@ -137,128 +192,124 @@ class Lifecycle(Generic[ObjectT]):
             return
         revision = Revision(workload, self._now)
         revision.finish("Succeeded" if outcome.succeeded else "Failed", outcome.message)
-        revision.events.append(self._event("FinishedWorkload", f"Workload {workload.key} is finished"))
+        revision.events.append(self._driver.event("FinishedWorkload", f"Workload {workload.key} is finished"))
         yield from revision.effects()
+
+    def _outlive(self, workload: Workload) -> Iterator[Effect]:
+        if (yield from self._driver.drained(self._job.metadata.deletion_timestamp)):
+            yield from abandon(workload, self._now)
+
+    def _let_go(self, workload: Workload) -> Iterator[Effect]:
+        yield from self._driver.stop(workload, "WorkloadDeleted", "Its Workload is being deleted")
+        if (yield from self._driver.stopped(workload, workload.metadata.deletion_timestamp)):
+            yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
+
+    def _discard(self, workload: Workload, problem: str) -> Iterator[Effect]:
+        if workload.quota and IN_USE_FINALIZER not in workload.metadata.finalizers:
+            yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, True)  # It holds the quota meanwhile.
+        else:
+            told = self._driver.event("DeletedWorkload", f"Deleted Workload {workload.key}: {problem}")
+            yield delete(WORKLOADS, workload, Priority.EVICTION, events=[told])
+
+    def _fall_out_of_sync(self, workload: Workload, problem: str) -> Iterator[Effect]:
+        """To finish a Workload frees its quota, so a job that runs on it is evicted first."""
+        revision, evicted = Revision(workload, self._now), workload.holds("Evicted")
+        message = f"The job does not match its prebuilt Workload: {problem}"
+        yield from self._driver.stop(workload, "NoMatchingWorkload", message)
+        if (yield from self._driver.stopped(workload, evicted.last_transition_time if evicted else None)):
+            revision.finish(OUT_OF_SYNC, message)
+            revision.events.append(self._driver.event(OUT_OF_SYNC, message, warning=True))
+        elif workload.quota and not evicted:
+            revision.evict(OUT_OF_SYNC, message)
+        yield from revision.effects()
+
+    def _rest(self, workload: Workload) -> Iterator[Effect]:
+        yield from self._driver.stop(workload, "WorkloadFinished", "Its Workload has finished")
+        yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
+
+    # The Workload follows the job.
 
     def _updates(self, workload: Workload) -> Iterator[Effect]:
-        changes: Json = {}
-        if not workload.status.admission and self._state.suspended and not self._restoration(workload):
-            changes = blueprint.updates(workload, self._job, self._pod_sets)
-        source, name = workload.spec.priority_class_ref, self._job.metadata.labels.get(PRIORITY_CLASS_LABEL)
-        labelled = source is not None and source.kind == "WorkloadPriorityClass"
-        # Once quota is reserved, one WorkloadPriorityClass can only be swapped for another.
-        if name and not (source and labelled and source.name == name) and (labelled or not workload.quota):
-            rank = rank_of(self._catalog, self._job, self._pod_sets)
-            if rank.value is None:
-                yield self._missing(rank)
-            else:
-                changes |= {"priorityClassRef": rank.source, "priority": rank.value}
-        annotations = blueprint.annotation_updates(workload, self._job)
-        if changes or annotations:
-            told = self._event("UpdatedWorkload", f"Updated Workload {workload.key} to match the job")
-            yield patch(
-                WORKLOADS,
-                workload,
-                {"metadata": {"annotations": annotations}, "spec": changes},
-                Priority.JOB,
-                events=[told],
-            )
-
-    # The job follows the Workload.
-
-    def _follow(self, workload: Workload) -> Iterator[Effect]:
-        yield from self._updates(workload)
-        revision = Revision(workload, self._now)
-        revision.change(Priority.RELEASE, reclaimable_pods=blueprint.reclaimable(workload, self._state.remaining))
-        report_readiness(revision, self._state.pods_ready and not self._state.suspended)
-        evicted, quota = workload.holds("Evicted"), workload.quota
-        if evicted:
-            yield from self._stop(workload, evicted.reason, evicted.message)
-            if quota and (yield from self._stopped(workload, evicted.last_transition_time)):
-                revision.release()
-        elif not (quota and workload.holds("Admitted")):
-            yield from self._stop(workload, "NotAdmitted", "It is not admitted")
-        elif self._state.suspended and workload.spec.active:
-            yield from self._start(revision, quota)
-        if (waiting := workload.condition("QuotaReserved")) and waiting.reason == "Inadmissible":
-            yield self._event("Inadmissible", waiting.message, warning=True)
-        if quota and (news := [c for c in workload.status.admission_checks if c.state == "Pending" and c.message]):
-            yield self._event("UpdatedAdmissionCheck", "; ".join(f"{each.name}: {each.message}" for each in news))
-        yield from revision.effects()
-
-    def _start(self, revision: Revision, admission: Admission) -> Iterator[Effect]:
-        workload = revision.stored
-        try:
-            additions = additions_for(self._catalog, workload, admission)
-            edits = self._edits(workload, additions, blueprint.admitted_counts(workload))
-        except MissingFlavor as name:
-            yield self._event("FlavorNotFound", f"It cannot start, since ResourceFlavor {name} is gone", warning=True)
-            yield Wake(self._now + RETRY)
-        except Conflict as conflict:
-            revision.finish("FailedToStart", f"The job cannot start: {conflict}")
-            revision.events.append(self._event("FailedToStart", f"It cannot start: {conflict}", warning=True))
+        driver, job = self._driver, self._job
+        at_rest = not workload.status.admission and self._state.suspended and not driver.restoration(workload)
+        spec: Json = {}
+        annotations: Json = {}
+        if self._prebuilt:  # All else in it is its user's to say.
+            if at_rest and queue_of(job) not in ("", workload.spec.queue_name):
+                spec = {"queueName": queue_of(job)}
         else:
-            told = self._event("Started", f"Admitted by ClusterQueue {admission.cluster_queue}")
-            yield self._edit(edits, self._kind.suspend(False), told)
-
-    def _stop(self, workload: Workload | None, reason: str, message: str) -> Iterator[Write]:
-        """Suspend the job, and then take out what was added to start it."""
-        if not self._state.suspended:
-            if workload is None or workload.quota or self._policy.asks_for_queue(self._job):
-                told = self._event("Stopped" if workload and workload.quota else "Suspended", f"{message} ({reason})")
-                yield patch(self._kind.resource, self._job, self._kind.suspend(True), Priority.JOB, events=[told])
-        elif workload and (edits := self._restoration(workload)):
-            yield self._edit(edits, {})
-
-    def _stopped(self, workload: Workload, since: datetime | None) -> Generator[Wake, None, bool]:
-        """Whether `_stop` has done its work and the pods are gone, so that the Workload is no longer needed."""
-        if not self._state.suspended:
-            return not (workload.quota or self._policy.asks_for_queue(self._job))
-        if self._restoration(workload) and not self._refused:
-            return False
-        return workload.quota is None or (yield from self._drained(since))
-
-    def _drained(self, since: datetime | None) -> Generator[Wake, None, bool]:
-        if self._state.terminating and not self._state.active:
-            specs = (read_template(each.template).spec for each in self._pod_sets)
-            grace = min(max((each.termination_grace_period_seconds for each in specs), default=0), MAX_GRACE)
-            deadline = (since or self._now) + timedelta(seconds=grace) + STRAGGLER_MARGIN
-            if self._now < deadline:
-                yield Wake(deadline)
-                return False
-        return not self._state.active
-
-    def _restoration(self, workload: Workload) -> list[PodSetEdit]:
-        if not any(started(each.template) for each in self._pod_sets):
-            return []
-        return self._edits(workload, {}, {each.name: each.count for each in workload.spec.pod_sets})
-
-    def _edits(
-        self, workload: Workload, additions: Mapping[str, Additions], counts: Mapping[str, int]
-    ) -> list[PodSetEdit]:
-        originals = {each.name: each for each in workload.spec.pod_sets}
-        edits = []
-        for current in self._pod_sets:
-            original = originals.get(current.name, current)
-            changes = reshape(current.template, original.template, additions.get(current.name) or Additions())
-            count = current.count if original.min_count is None else counts.get(current.name, current.count)
-            if changes or count != current.count:
-                edits.append(PodSetEdit(current.name, changes, None if count == current.count else count))
-        return edits
-
-    def _edit(self, edits: list[PodSetEdit], also: Json, *events: Event) -> Write:
-        kind, job = self._kind, self._job
-        if any(each.template for each in edits) and (unlock := kind.unlock(job)):
-            return patch(kind.resource, job, unlock, Priority.JOB, subresource="status")
-        changes = combined(kind.edit(job, edits), also) if edits else also
-        return patch(kind.resource, job, changes, Priority.JOB, events=events)
-
-    # Telling the user
-
-    def _event(self, reason: str, message: str, *, warning: bool = False) -> Event:
-        return event(self._kind.resource, self._job, reason, message, warning=warning)
+            spec = blueprint.updates(workload, job, driver.pod_sets) if at_rest else {}
+            annotations = blueprint.annotation_updates(workload, job)
+            if _reclassed(workload, job.metadata.labels.get(PRIORITY_CLASS_LABEL)):
+                rank = rank_of(self._catalog, job, driver.pod_sets)
+                if rank.value is None:
+                    yield self._missing(rank)
+                else:
+                    spec |= {"priorityClassRef": rank.source, "priority": rank.value}
+        if spec or annotations:
+            told = driver.event("UpdatedWorkload", f"Updated Workload {workload.key} to match the job")
+            changes = {"metadata": {"annotations": annotations}, "spec": spec}
+            yield patch(WORKLOADS, workload, changes, Priority.JOB, events=[told])
 
     def _missing(self, rank: Rank) -> Event:
         assert rank.source
         message = f"{rank.source.kind} {rank.source.name} doesn't exist; create it, or name another"
-        return self._event("PriorityClassNotFound", message, warning=True)
+        return self._driver.event("PriorityClassNotFound", message, warning=True)
+
+    # The job follows the Workload.
+
+    def _follow(self, workload: Workload, successor: Workload | None) -> Iterator[Effect]:
+        driver, evicted, quota = self._driver, workload.holds("Evicted"), workload.quota
+        admission = quota if workload.holds("Admitted") and not evicted else None
+        yield from self._updates(workload)
+        yield from self._news(successor or workload)
+        if self._elastic and admission and not self._state.suspended:
+            yield from self._updates(successor) if successor else ()
+            yield from Scaler(driver, self._catalog, self._pods, workload).steps(admission, successor, self._names)
+            return
+
+        yield from withdraw(driver, successor)
+        revision = Revision(workload, self._now)
+        if not (self._elastic and quota):  # What that holds is for the `Scaler` to lower, which knows the pods.
+            revision.change(Priority.RELEASE, reclaimable_pods=blueprint.reclaimable(workload, self._state.remaining))
+        report_readiness(revision, self._state.pods_ready and not self._state.suspended)
+        if evicted:
+            yield from driver.stop(workload, evicted.reason, evicted.message)
+            if quota and (yield from driver.stopped(workload, evicted.last_transition_time)):
+                revision.release()
+        elif admission is None:
+            yield from driver.stop(workload, "NotAdmitted", "It is not admitted")
+        elif self._state.suspended and workload.spec.active:
+            yield from self._start(revision, admission)
+        yield from revision.effects()
+
+    def _start(self, revision: Revision, admission: Admission) -> Iterator[Effect]:
+        driver, workload = self._driver, revision.stored
+        if note := originals_update(workload, driver.pod_sets):
+            yield patch(WORKLOADS, workload, {"metadata": {"annotations": note}}, Priority.JOB)
+            return
+        told = driver.event("Started", f"Admitted by ClusterQueue {admission.cluster_queue}")
+        try:
+            yield driver.start(workload, additions_for(self._catalog, workload, admission), told)
+        except MissingFlavor as name:
+            yield driver.event("FlavorNotFound", f"It cannot start, since ResourceFlavor {name} is gone", warning=True)
+            yield Wake(self._now + RETRY)
+        except Conflict as conflict:
+            revision.finish("FailedToStart", f"The job cannot start: {conflict}")
+            revision.events.append(driver.event("FailedToStart", f"It cannot start: {conflict}", warning=True))
+
+    def _news(self, workload: Workload) -> Iterator[Event]:
+        """What holds the Workload up, for those who look only at the job."""
+        if (waiting := workload.condition("QuotaReserved")) and waiting.reason == "Inadmissible":
+            yield self._driver.event("Inadmissible", waiting.message, warning=True)
+        pending = [each for each in workload.status.admission_checks if each.state == "Pending" and each.message]
+        if pending and workload.quota and not workload.holds("Evicted"):
+            yield self._driver.event("UpdatedAdmissionCheck", "; ".join(f"{c.name}: {c.message}" for c in pending))
+
+
+def _reclassed(workload: Workload, name: str | None) -> bool:
+    """Once quota is reserved, one WorkloadPriorityClass can only be swapped for another."""
+    source = workload.spec.priority_class_ref
+    if source and source.kind == "WorkloadPriorityClass":
+        return bool(name) and source.name != name
+    return bool(name) and not workload.quota

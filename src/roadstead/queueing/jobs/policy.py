@@ -1,23 +1,77 @@
 """Which jobs are queued."""
 
+from typing import NamedTuple
+
 from roadstead.api.kueue.configuration import Configuration
+from roadstead.api.kueue.local_queue import LocalQueue
 from roadstead.api.kueue.names import QUEUE_LABEL
-from roadstead.api.meta import Object
+from roadstead.api.meta import LabelSelector, Object, Requirement, object_key
 from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.jobs.lineage import Ancestry, Lineage
+from roadstead.queueing.jobs.terms import queue_of
+
+DEFAULT_QUEUE = "default"
+DEFAULT_QUEUE_LABEL = "roadstead.dev/default-queue"
+"""On each namespace in which a job without a queue label is given the default one."""
+
+
+class Scope(NamedTuple):
+    """What a hook sees."""
+
+    objects: LabelSelector
+    namespaces: LabelSelector
 
 
 class JobPolicy:
     def __init__(self, catalog: Catalog, settings: Configuration) -> None:
         self.namespaces = settings.managed_namespaces(settings.namespace)
+        self.queues_all = settings.manage_jobs_without_queue_name
         self.copied_labels = settings.integrations.label_keys_to_copy
+        self.lineage = Lineage(catalog, self.asks_for_queue, settings.integrations.external_frameworks)
         self._catalog = catalog
+
+    @property
+    def queued_scope(self) -> Scope:
+        """The jobs that ask for a queue."""
+        return Scope(LabelSelector() if self.queues_all else _by_queue_label("Exists"), self.namespaces)
+
+    @property
+    def defaulted_scope(self) -> Scope | None:
+        """The jobs outside `queued_scope` that are given the default queue, if there can be any."""
+        marked = self.namespaces.replace(match_labels=self.namespaces.match_labels | {DEFAULT_QUEUE_LABEL: "true"})
+        return None if self.queues_all else Scope(_by_queue_label("DoesNotExist"), marked)
 
     def asks_for_queue(self, job: Object) -> bool:
         """A job that has a Workload stays queued while this holds, even if its namespace is no longer managed."""
-        return bool(job.metadata.labels.get(QUEUE_LABEL))
+        return self.queues_all or bool(queue_of(job))
 
-    def queues(self, job: Object) -> bool:
-        namespace = self._catalog.namespaces.get(job.metadata.namespace)
+    def concerns(self, job: Object) -> bool:
+        """False for a job that is to be left alone, whatever becomes of other objects."""
+        return self.asks_for_queue(job) or self.lineage.has_parent(job)
+
+    def manages(self, name: str) -> bool:
+        namespace = self._catalog.namespaces.get(name)
         if namespace and namespace.deleting:  # It would refuse a Workload.
             return False
-        return self.asks_for_queue(job) and self._catalog.selects(self.namespaces, job.metadata.namespace)
+        return self._catalog.selects(self.namespaces, name)
+
+    def stands_alone(self, job: Object) -> bool:
+        """Whether it needs a Workload of its own, given that its namespace is managed."""
+        return self.asks_for_queue(job) and self.lineage.ancestry(job) == Ancestry()
+
+    def may_run_unadmitted(self, job: Object) -> bool:
+        """Whether it may run without a Workload of its own, given that its namespace is managed."""
+        top = self.lineage.ancestry(job).top
+        return self.lineage.admitted(top) if top else not self.asks_for_queue(job)
+
+    def default_queue(self, namespace: str) -> LocalQueue | None:
+        queue = self._catalog.local_queues.get(object_key(namespace, DEFAULT_QUEUE))
+        return queue if queue and self.manages(namespace) else None
+
+    def default_for(self, job: Object) -> LocalQueue | None:
+        """The queue that a new job is to be labelled with. A child is its parent's concern, queued or not."""
+        return None if queue_of(job) or self.lineage.has_parent(job) else self.default_queue(job.metadata.namespace)
+
+
+def _by_queue_label(operator: str) -> LabelSelector:
+    return LabelSelector(match_expressions=(Requirement(key=QUEUE_LABEL, operator=operator),))

@@ -13,12 +13,18 @@ from roadstead.api.kueue.names import (
     CLUSTER_QUEUE_LABEL,
     LOCAL_QUEUE_LABEL,
     POD_SET_LABEL,
+    SLICE_NAME_ANNOTATION,
     TOPOLOGY_GATE,
     WORKLOAD_ANNOTATION,
 )
 from roadstead.api.model import Json, Model, decode, encode, from_json, merge_patch, to_json
 
-_OURS = frozenset({POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, WORKLOAD_ANNOTATION})
+ELASTIC_LABEL = "roadstead.dev/elastic"
+"""On an elastic job's Workloads and pods. A watch can select by labels, but not by annotations or gates."""
+
+_OURS = frozenset(
+    {POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, ELASTIC_LABEL, WORKLOAD_ANNOTATION, SLICE_NAME_ANNOTATION}
+)
 _PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
 _DEMAND = ("containers", "initContainers", "resources", "overhead", "runtimeClassName", "resourceClaims")
 
@@ -56,9 +62,9 @@ class Additions:
         tolerations: Iterable[Toleration] = (),
     ) -> None:
         """Raises `Conflict` if a key already has another value."""
-        self.labels = _joined("label", self.labels, labels)
-        self.annotations = _joined("annotation", self.annotations, annotations)
-        self.node_selector = _joined("node selector", self.node_selector, node_selector)
+        self.labels = joined("label", self.labels, labels)
+        self.annotations = joined("annotation", self.annotations, annotations)
+        self.node_selector = joined("node selector", self.node_selector, node_selector)
         self.tolerations += tolerations
 
 
@@ -95,22 +101,52 @@ def same_demand(current: msgspec.Raw, admitted: msgspec.Raw) -> bool:
     return all(first.get(name) == second.get(name) for name in fields)
 
 
+def as_stated(current: msgspec.Raw, stated: msgspec.Raw) -> bool:
+    """Whether a template bears out one written by hand, which lacks the defaults that the API server fills in."""
+    actual, claimed = _meaning(decode(current, _Template)), _meaning(decode(stated, _Template))
+    fields = _DEMAND if started(current) else (*_DEMAND, "tolerations")
+    return all(_within(claimed.get(name), actual.get(name)) for name in fields) and (
+        claimed.get("resources") == actual.get("resources")
+    )
+
+
+def _within(claimed: Any, actual: Any) -> bool:
+    if isinstance(claimed, list) and isinstance(actual, list):
+        return len(claimed) == len(actual) and all(map(_within, claimed, actual))
+    if isinstance(claimed, dict) and isinstance(actual, dict):
+        charged_alike = all(claimed.get(name) == actual.get(name) for name in ("resources", "restartPolicy"))
+        return charged_alike and all(_within(item, actual.get(name)) for name, item in claimed.items())
+    return bool(claimed == actual)
+
+
+def editable_part(template: msgspec.Raw) -> Json:
+    """The user's own values of all that starting a job can change."""
+    parsed = decode(template, _Template)
+    own = _users_own(parsed.metadata)
+    return _editable(own.labels, own.annotations, _spec(_tidied(bytes(parsed.spec))))
+
+
+def with_tolerations(present: Iterable[Json], added: Iterable[Toleration]) -> list[Json]:
+    tolerations = list(present)
+    for toleration in added:
+        if not any(_same_toleration(from_json(each, Toleration), toleration) for each in tolerations):
+            tolerations.append(to_json(toleration))
+    return tolerations
+
+
 def reshape(current: msgspec.Raw, original: msgspec.Raw, additions: Additions) -> Json:
     """The merge patch that leaves `current` with these additions and no earlier ones. Raises `Conflict`."""
     now = decode(current, _Template)
     base = decode(original, _Template) if started(current) else now
     own, spec = _users_own(base.metadata), _spec(_tidied(bytes(base.spec)))
-    tolerations, gates = list(spec.get("tolerations") or ()), list(spec.get("schedulingGates") or ())
-    for toleration in additions.tolerations:
-        if not any(_same_toleration(from_json(each, Toleration), toleration) for each in tolerations):
-            tolerations.append(to_json(toleration))
+    gates = list(spec.get("schedulingGates") or ())
     gates += [{"name": name} for name in additions.gates if {"name": name} not in gates]
     wanted = _editable(
-        _joined("label", own.labels, additions.labels),
-        _joined("annotation", own.annotations, additions.annotations),
+        joined("label", own.labels, additions.labels),
+        joined("annotation", own.annotations, additions.annotations),
         {
-            "nodeSelector": _joined("node selector", spec.get("nodeSelector") or {}, additions.node_selector),
-            "tolerations": tolerations,
+            "nodeSelector": joined("node selector", spec.get("nodeSelector") or {}, additions.node_selector),
+            "tolerations": with_tolerations(spec.get("tolerations") or (), additions.tolerations),
             "schedulingGates": gates,
         },
     )
@@ -130,7 +166,7 @@ def _users_own(metadata: _Metadata) -> _Metadata:
     )
 
 
-def _joined(what: str, present: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
+def joined(what: str, present: Mapping[str, str], added: Mapping[str, str]) -> dict[str, str]:
     for key, value in added.items():
         if present.get(key, value) != value:
             raise Conflict(f"the {what} {key} is {present[key]!r}, but its admission needs {value!r}")

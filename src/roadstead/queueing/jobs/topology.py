@@ -67,6 +67,10 @@ def asked(pod_set: PodSet) -> TopologyRequest:
     return request.replace(pod_index_label="", sub_group_index_label="", sub_group_count=None)
 
 
+def asks_in_annotations(pod_set: PodSet) -> bool:
+    return not annotations_of(pod_set.template).keys().isdisjoint(TOPOLOGY_ANNOTATIONS)
+
+
 def check_topology(pod_sets: Sequence[PodSet], paths: Mapping[str, str]) -> Errors:
     """`paths` says where in the job each set's template is, such as `spec.template`."""
     groups: dict[str, list[PodSet]] = {}
