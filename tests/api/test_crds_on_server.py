@@ -8,6 +8,7 @@ import yaml
 
 from roadstead.api.kueue.cluster_queue import ClusterQueue
 from roadstead.api.kueue.crds import KUEUE_KINDS
+from roadstead.api.kueue.provisioning_config import RetryStrategy
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import from_json, to_json
 from tests.api.objects import condition, group, manifest, pod_set, reserved, template
@@ -273,3 +274,46 @@ def test_the_parts_of_a_topology_assignment_must_agree(server):
     }.items():
         with refused(f"status.admission.podSetAssignments[0].topologyAssignment.slices{below}"):
             server.set_status(workload, status)
+
+
+def levels(*labels):
+    return [{"nodeLabel": label} for label in labels]
+
+
+def test_a_topologys_levels_are_distinct_end_with_the_host_and_stay(server):
+    host = "kubernetes.io/hostname"
+    server.create("Topology", levels=levels(*(f"level-{number}" for number in range(16))))
+    topology = server.create("Topology", levels=levels("block", "rack", host))
+    with refused("spec.levels", "only once"):
+        server.create("Topology", levels=levels("rack", "block", "rack"))
+    with refused("spec.levels", "last of the levels"):
+        server.create("Topology", levels=levels(host, "rack"))
+    with refused("spec.levels", "cannot change"):
+        server.change(topology, levels=levels("rack", "block", host))
+    server.change(topology)
+
+
+def test_an_admission_check_keeps_its_controller_but_not_its_parameters(server):
+    parameters = {"apiGroup": "kueue.x-k8s.io", "kind": "ProvisioningRequestConfig", "name": "gpus"}
+    check = server.change(server.create("AdmissionCheck", controllerName="example.com/a"), parameters=parameters)
+    with refused("spec.controllerName", "cannot change"):
+        server.change(check, controllerName="example.com/b")
+    with refused("spec.parameters.kind"):
+        server.change(check, parameters=parameters | {"kind": "1st"})
+
+
+def test_a_provisioning_config_gets_the_models_defaults_and_names_each_thing_once(server):
+    config = server.create("ProvisioningRequestConfig", provisioningClassName="queued.example.com")
+    assert config["spec"]["retryStrategy"] == {
+        "backoffLimitCount": 3,
+        "backoffBaseSeconds": 60,
+        "backoffMaxSeconds": 1800,
+    }
+    config = server.change(config, retryStrategy={"backoffLimitCount": 0})
+    assert from_json(config["spec"]["retryStrategy"], RetryStrategy) == RetryStrategy(backoff_limit_count=0)
+    with refused("spec.managedResources[1]"):
+        server.change(config, managedResources=["cpu", "cpu"])
+    with refused("spec.podSetUpdates.nodeSelector[1]"):
+        server.change(
+            config, podSetUpdates={"nodeSelector": [{"key": "a", "valueFromProvisioningClassDetail": "b"}] * 2}
+        )

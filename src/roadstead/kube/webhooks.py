@@ -69,6 +69,7 @@ class Endpoint:
     port: int
     service: str = ""
     namespace: str = ""
+    service_port: int = 443
 
 
 class WebhookServer:
@@ -171,8 +172,8 @@ class WebhookServer:
     def _client_config(self, path: str) -> Json:
         endpoint, trust = self._endpoint, {"caBundle": self._authority.certificate_pem}
         if endpoint.service:
-            service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": 443, "path": path}
-            return {"service": service, **trust}
+            service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": endpoint.service_port}
+            return {"service": service | {"path": path}, **trust}
         host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
         return {"url": f"https://{host}:{self._port}{path}", **trust}
 

@@ -13,6 +13,7 @@ import uvloop
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.meta import Object, Resource
+from roadstead.api.model import Model
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.client import Client
 from roadstead.kube.conversion import Conversion
@@ -28,7 +29,20 @@ log = logging.getLogger(__name__)
 READY = "roadstead is ready"
 DEFAULT_NAMESPACE = "kueue-system"
 
-_SERVICES = Resource("", "v1", "Service", "services", Object)
+
+class _Port(Model):
+    port: int
+
+
+class _ServiceSpec(Model):
+    ports: tuple[_Port, ...] = ()
+
+
+class _Service(Object):
+    spec: _ServiceSpec
+
+
+_SERVICES = Resource("", "v1", "Service", "services", _Service)
 
 
 def run_operator(kubeconfig: Path | None, context: str | None, config_file: Path | None, *, local: bool) -> None:
@@ -102,8 +116,10 @@ async def _operate(credentials: Credentials, settings: Configuration, local: boo
 
 async def _service_endpoint(client: Client, settings: Configuration) -> Endpoint | None:
     service, namespace = settings.internal_cert_management.webhook_service_name, settings.namespace
-    if await client.get(_SERVICES, service, namespace):
-        return Endpoint(settings.webhook.host, settings.webhook.port, service, namespace)
+    if found := await client.get(_SERVICES, service, namespace):
+        ports = [each.port for each in found.spec.ports]
+        port = ports[0] if len(ports) == 1 else 443
+        return Endpoint(settings.webhook.host, settings.webhook.port, service, namespace, port)
     log.warning(
         "There is no Service %s/%s, so no webhooks are registered: objects are not validated, v1beta1 is not"
         " converted, and a job that is not created suspended runs for a moment before it is stopped."
