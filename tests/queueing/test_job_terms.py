@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.api import Refused
-from tests.support.team import K, says
+from tests.support.team import K, says, set_condition, template
 
 LIMIT, GATES = f"{K}max-exec-time-seconds", f"{K}admission-gated-by"
 PROVREQ = "provreq.kueue.x-k8s.io/maxRunDurationSeconds"
@@ -48,6 +48,35 @@ def test_provisioning_annotations_are_passed_on(team, api):
     assert workload["metadata"]["annotations"] == {PROVREQ: "60"}
     api.patch(job, {"metadata": {"annotations": {PROVREQ: "90"}}})
     team.until(workload, lambda latest: latest["metadata"]["annotations"] == {PROVREQ: "90"})
+
+
+def checked_job(team, update, **fields):
+    """A job whose admission check has passed it, with this update for its pods."""
+    check = team.create_global("AdmissionCheck", "audit", spec={"controllerName": "example.com/audit"})
+    team.api.edit_status(check, lambda status: set_condition(status, "Active", True, "Active"))
+    team.queue(admissionChecksStrategy={"admissionChecks": [{"name": team.named("audit")}]})
+    job = team.job("audited", **fields)
+    workload = team.until(team.workload_of(job), lambda latest: latest.get("status", {}).get("admission"))
+    team.api.edit_status(workload, lambda status: status["admissionChecks"][0].update(message="Looking"))
+    assert team.told(job, "UpdatedAdmissionCheck") == f"{team.named('audit')}: Looking"
+    verdict = {"state": "Ready", "podSetUpdates": [{"name": "main"} | update]}
+    return job, team.api.edit_status(workload, lambda status: status["admissionChecks"][0].update(verdict))
+
+
+def test_what_a_check_adds_is_there_while_the_job_runs_and_no_longer(team, api):
+    toleration = {"key": "new", "operator": "Exists"}
+    update = {"labels": {"a": "1"}, "annotations": {"b": "2"}, "nodeSelector": {"c": "3"}, "tolerations": [toleration]}
+    job, workload = checked_job(team, update)
+    pod = team.started(job)["spec"]["template"]
+    assert (pod["metadata"]["labels"]["a"], pod["metadata"]["annotations"]["b"]) == ("1", "2")
+    assert (pod["spec"]["nodeSelector"], pod["spec"]["tolerations"]) == ({"c": "3"}, [toleration])
+    api.patch(workload, {"spec": {"active": False}})
+    team.until(job, lambda latest: latest["spec"] == job["spec"])
+
+
+def test_a_check_cannot_overwrite_what_the_job_says(team):
+    job, _ = checked_job(team, {"nodeSelector": {"zone": "b"}}, pod=template(nodeSelector={"zone": "a"}))
+    assert "node selector zone is 'a', but its admission needs 'b'" in team.told(job, "FailedToStart")
 
 
 @pytest.mark.parametrize(

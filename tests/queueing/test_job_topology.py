@@ -109,8 +109,9 @@ def test_a_request_reaches_the_workload_and_follows_edits(team, api):
     team.until(workload, lambda w: w["spec"]["podSets"][0]["topologyRequest"] == ranks | {"preferred": "block"})
 
 
-@pytest.mark.parametrize("asks", [False, True])
-def test_placed_pods_are_gated_until_an_eviction_restores_them(team, api, asks):
+@pytest.fixture
+def racks(team, api):
+    """A queue whose only flavor has a topology."""
     pool = {"pool": team.namespace}
     node = api.create({"kind": "Node", "metadata": {"name": team.named("node"), "labels": pool | {"rack": "a"}}})
     api.patch(node, {"spec": {"taints": None}})
@@ -123,6 +124,10 @@ def test_placed_pods_are_gated_until_an_eviction_restores_them(team, api, asks):
     team.create_global("Topology", "racks", spec={"levels": [{"nodeLabel": "rack"}]})
     team.flavor(nodeLabels=pool, topologyName=team.named("racks"))
     team.queue()
+
+
+@pytest.mark.parametrize("asks", [False, True])
+def test_placed_pods_are_gated_until_an_eviction_restores_them(team, api, racks, asks):
     own = {"name": "example.com/own"}
     job = team.job("placed", pod=template(annotations={REQUIRED: "rack"} if asks else {}, schedulingGates=[own]))
 
@@ -131,3 +136,8 @@ def test_placed_pods_are_gated_until_an_eviction_restores_them(team, api, asks):
     assert pod["metadata"]["annotations"].get(FREE) == (None if asks else "true")
     api.patch(team.workload_of(job), {"spec": {"active": False}})
     team.until(job, lambda latest: latest["spec"] == job["spec"])
+
+
+def test_an_elastic_job_that_is_placed_unasked_does_not_start(team, racks):
+    job = team.job("elastic", annotations={f"{K}elastic-job": "true"})
+    assert "an elastic job cannot be placed by topology" in team.told(job, "FailedToStart")
