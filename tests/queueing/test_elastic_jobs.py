@@ -181,7 +181,7 @@ def test_growth_preempts_others_and_passes_the_checks_again(team):
     team.resize(job, 2)
     second = reserved(team.successor(job, first))
     assert holds(api.get(low), "Preempted")
-    team.uses(2)
+    reserved(team.workload("last-cpu", priority=-1))  # The two slices together are charged only for the larger.
     team.has_pods(through=1, gated=1)
     approve(second, "second")
     assert {each["metadata"]["annotations"]["ticket"] for each in team.has_pods(through=2)} == {"first", "second"}
