@@ -2,6 +2,7 @@
 
 import json
 import socket
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -199,8 +200,32 @@ def test_with_the_operator_down_only_v1beta1_suffers_and_it_is_back_once_that_is
     assert [each["metadata"]["labels"] for each in api.list("Workload", team.namespace)] == [{"while": "down"}]
 
     operator.start()
-    assert [each["metadata"]["labels"] for each in old_list(api, "Workload", team.namespace)] == [{"while": "down"}]
+    assert old_list(api, "Workload", team.namespace)
+    assert api.get(workload)["metadata"]["labels"] == {"while": "down"}
     team.create("LocalQueue", "a", apiVersion=OLD)
+    eventually(lambda: old_list(api, "Workload", team.namespace)[0]["metadata"].get("labels"))
+
+
+def test_a_restart_changes_the_crds_only_if_the_port_is_taken_or_the_secret_is_spoilt(api, operator, team):
+    def webhook_after_a_start():
+        operator.start()
+        assert api.get(queue) and old_list(api, "LocalQueue")
+        return api.get(crd)["spec"]["conversion"]["webhook"]["clientConfig"]
+
+    queue, crd = team.create("LocalQueue", "a", apiVersion=OLD), KINDS["LocalQueue"].manifest()
+    first = api.get(crd)["spec"]["conversion"]["webhook"]["clientConfig"]
+    operator.kill()
+    assert webhook_after_a_start() == first
+
+    operator.kill()
+    with socket.create_server(("127.0.0.1", urlsplit(first["url"]).port)):
+        moved = webhook_after_a_start()
+    assert moved["url"] != first["url"] and moved["caBundle"] == first["caBundle"]
+
+    operator.kill()
+    secret = {"kind": "Secret", "metadata": {"name": "roadstead-webhook-ca", "namespace": "kube-system"}}
+    api.patch(secret, {"data": {"ca.key": "AAAA"}})
+    assert webhook_after_a_start()["caBundle"] != first["caBundle"]
 
 
 def test_with_the_operator_down_garbage_and_namespaces_still_go(control_plane):

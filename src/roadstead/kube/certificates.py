@@ -33,6 +33,18 @@ def key_pem(key: ec.EllipticCurvePrivateKey) -> bytes:
     )
 
 
+def read_identity(certificate: bytes, key: bytes) -> Identity:
+    """From PEM. Raises `ValueError` unless they are a pair such as `issue` makes."""
+    public = x509.load_pem_x509_certificate(certificate)
+    try:
+        private = serialization.load_pem_private_key(key, password=None)
+    except TypeError:
+        raise ValueError("the key is encrypted") from None
+    if not isinstance(private, ec.EllipticCurvePrivateKey) or private.public_key() != public.public_key():
+        raise ValueError("the key is not the certificate's")
+    return Identity(private, public)
+
+
 def issue(
     name: str,
     issuer: Identity | None = None,

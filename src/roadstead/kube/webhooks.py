@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import secrets
+import socket
 import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
@@ -22,6 +23,7 @@ from roadstead.errors import RoadsteadError
 from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
 from roadstead.kube.certificates import issue, key_pem
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
+from roadstead.kube.continuity import Kept, keep, recall
 from roadstead.kube.events import EVENTS
 from roadstead.kube.nesting import decode_stored
 from roadstead.kube.tls import load_identity
@@ -86,6 +88,20 @@ class WebhookServer:
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[None]:
+        """One that converts takes up the authority, and if any port will do the port, of the one before it."""
+        # Without a Service, the operator's own namespace need not exist.
+        namespace = self._endpoint.namespace or "kube-system"
+        if kept := await recall(self._client, namespace) if self._converters else None:
+            self._authority = kept.authority
+            if self._port == 0 and _is_free(self._endpoint.host, kept.port):
+                self._port = kept.port
+        async with self._listening():
+            if self._converters and kept != (now := Kept(self._authority, self._port)):
+                await keep(self._client, namespace, now)
+            yield
+
+    @asynccontextmanager
+    async def _listening(self) -> AsyncIterator[None]:
         endpoint = self._endpoint
         host = f"{endpoint.service}.{endpoint.namespace}.svc" if endpoint.service else endpoint.host
         identity = issue("roadstead-webhook", self._authority, hosts=[host])
@@ -98,11 +114,11 @@ class WebhookServer:
         await runner.setup()
         try:
             try:
-                await web.TCPSite(runner, endpoint.host or None, endpoint.port, ssl_context=tls).start()
+                await web.TCPSite(runner, endpoint.host or None, self._port, ssl_context=tls).start()
             except OSError as error:
                 cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or str(error)
                 raise RoadsteadError(
-                    f"Cannot serve webhooks on {endpoint.host}:{endpoint.port} ({cause.lower()});"
+                    f"Cannot serve webhooks on {endpoint.host}:{self._port} ({cause.lower()});"
                     " set another webhook.host or webhook.port in the configuration."
                 ) from None
             self._port = runner.addresses[0][1]
@@ -241,3 +257,11 @@ class WebhookServer:
         except TimeoutError:
             way_out = "check the Service" if self._endpoint.service else "--local needs an API server on this machine"
             raise RoadsteadError(f"The API server cannot reach the webhooks ({problem}); {way_out}.") from None
+
+
+def _is_free(host: str, port: int) -> bool:
+    try:
+        socket.create_server((host, port)).close()
+    except OSError:
+        return False
+    return True
