@@ -1,11 +1,24 @@
 """`roadstead run`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from roadstead.cli.options import Context, Kubeconfig
+
+
+class LogFormat(StrEnum):
+    JSON = "json"
+    TEXT = "text"
+
+
+class LogLevel(StrEnum):
+    DEBUG = "debug"
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
 
 
 def run(
@@ -18,8 +31,16 @@ def run(
             "--local", help="For an API server on this machine: install the CRDs and webhooks, take no Lease."
         ),
     ] = False,
+    log_format: Annotated[
+        LogFormat | None, typer.Option(help="How to log; else text on a terminal, and json otherwise.")
+    ] = None,
+    log_level: Annotated[
+        LogLevel, typer.Option(case_sensitive=False, help="The least that is logged.")
+    ] = LogLevel.INFO,
 ) -> None:
     """Run the operator."""
+    from roadstead.operator.logs import logging_to_stderr
     from roadstead.operator.main import run_operator
 
-    run_operator(kubeconfig, context, config, local=local)
+    with logging_to_stderr(log_level, log_format):
+        run_operator(kubeconfig, context, config, local=local)

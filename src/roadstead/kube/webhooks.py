@@ -3,30 +3,28 @@
 import asyncio
 import json
 import logging
-import os
 import secrets
 import socket
-import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
 import msgspec
 from aiohttp import web
 
+from roadstead.api.address import Address
 from roadstead.api.conversion import Converter
 from roadstead.api.crd import CustomKind
 from roadstead.api.meta import LabelSelector, Object, Resource, object_key
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
-from roadstead.kube.certificates import issue, key_pem
+from roadstead.kube.certificates import issue
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
 from roadstead.kube.continuity import Kept, keep, recall
 from roadstead.kube.events import EVENTS
+from roadstead.kube.listener import Endpoint, listening, server_tls
 from roadstead.kube.nesting import decode_stored
-from roadstead.kube.tls import load_identity
 
 log = logging.getLogger(__name__)
 
@@ -63,17 +61,6 @@ class _SelfReview(Model):
     status: _Identified
 
 
-@dataclass(frozen=True)
-class Endpoint:
-    """Where to listen, and how the API server gets there: through a Service, or else straight to the address."""
-
-    host: str
-    port: int
-    service: str = ""
-    namespace: str = ""
-    service_port: int = 443
-
-
 class WebhookServer:
     def __init__(self, client: Client, endpoint: Endpoint, kinds: Sequence[CustomKind] = ()) -> None:
         """It converts between the versions of `kinds`."""
@@ -87,7 +74,7 @@ class WebhookServer:
         self._registering = asyncio.Lock()
 
     @asynccontextmanager
-    async def serving(self) -> AsyncIterator[None]:
+    async def serving(self) -> AsyncIterator[Address]:
         """One that converts takes up the authority, and if any port will do the port, of the one before it."""
         # Without a Service, the operator's own namespace need not exist.
         namespace = self._endpoint.namespace or "kube-system"
@@ -95,36 +82,18 @@ class WebhookServer:
             self._authority = kept.authority
             if self._port == 0 and _is_free(self._endpoint.host, kept.port):
                 self._port = kept.port
-        async with self._listening():
+        async with self._listening() as address:
+            self._port = address.port
             if self._converters and kept != (now := Kept(self._authority, self._port)):
                 await keep(self._client, namespace, now)
-            yield
+            yield address
 
-    @asynccontextmanager
-    async def _listening(self) -> AsyncIterator[None]:
-        endpoint = self._endpoint
-        host = f"{endpoint.service}.{endpoint.namespace}.svc" if endpoint.service else endpoint.host
-        identity = issue("roadstead-webhook", self._authority, hosts=[host])
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        load_identity(tls, identity.certificate_pem, key_pem(identity.key))
+    def _listening(self) -> AbstractAsyncContextManager[Address]:
         app = web.Application(client_max_size=MAX_REVIEW_BYTES)
         app.router.add_post("/admit/{hook}", self._admit)
         app.router.add_post("/convert", self._convert)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-        await runner.setup()
-        try:
-            try:
-                await web.TCPSite(runner, endpoint.host or None, self._port, ssl_context=tls).start()
-            except OSError as error:
-                cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror or str(error)
-                raise RoadsteadError(
-                    f"Cannot serve webhooks on {endpoint.host}:{self._port} ({cause.lower()});"
-                    " set another webhook.host or webhook.port in the configuration."
-                ) from None
-            self._port = runner.addresses[0][1]
-            yield
-        finally:
-            await runner.cleanup()
+        address, tls = Address(self._endpoint.host, self._port), server_tls(self._authority, self._endpoint.server_name)
+        return listening(app, address, tls, what="webhooks", keys="webhook.host or webhook.port")
 
     @property
     def conversion_config(self) -> Json:
@@ -134,9 +103,10 @@ class WebhookServer:
     async def register(self, hooks: Sequence[Hook[Any]]) -> None:
         """Make these the only hooks, and return once the API server is seen to call them."""
         async with self._registering:
-            await self._register(hooks)
+            await self._await_probes(await self.announce(hooks))
 
-    async def _register(self, hooks: Sequence[Hook[Any]]) -> None:
+    async def announce(self, hooks: Sequence[Hook[Any]]) -> str:
+        """The first half of `register`, which needs no call to arrive. Returns what marks this registration."""
         token = secrets.token_hex(8)
         hooks = [*hooks, self._probe(True, token), self._probe(False, token)]
         self._hooks |= {hook.name: hook for hook in hooks}
@@ -148,7 +118,7 @@ class WebhookServer:
         for mutating, resource in _CONFIGURATIONS.items():
             entries = [self._entry(hook, not_ours) for hook in hooks if hook.mutating == mutating]
             await self._client.apply(resource, {"metadata": {"name": CONFIGURATION_NAME}, "webhooks": entries})
-        await self._await_probes(token)
+        return token
 
     async def _admit(self, http: web.Request) -> web.Response:
         if (hook := self._hooks.get(http.match_info["hook"])) is None:
@@ -190,8 +160,7 @@ class WebhookServer:
         if endpoint.service:
             service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": endpoint.service_port}
             return {"service": service | {"path": path}, **trust}
-        host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
-        return {"url": f"https://{host}:{self._port}{path}", **trust}
+        return {"url": f"https://{Address(endpoint.direct_host, self._port)}{path}", **trust}
 
     def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
         resource = hook.resource

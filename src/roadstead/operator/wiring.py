@@ -4,41 +4,56 @@ import asyncio
 from collections.abc import Callable
 from typing import Any
 
-from roadstead.api.kueue.configuration import Configuration
+from roadstead.api.kueue.configuration import Configuration, Metrics
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.admission import Hook
-from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
+from roadstead.kube.inventory import Inventory
 from roadstead.kube.writer import Writer
+from roadstead.operator.journal import log_milestone
 from roadstead.operator.kinds import QueuedKinds
+from roadstead.operator.metrics.gauges import Gauges
+from roadstead.operator.metrics.recorder import Recorder
+from roadstead.operator.metrics.series import Series
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.hooks import kueue_hooks
+from roadstead.queueing.milestones import Milestones
 from roadstead.queueing.priorities import PriorityController
 from roadstead.queueing.queues import QueueControllers
 from roadstead.queueing.topology.placer import Placer
 from roadstead.queueing.topology.survey import Survey
 from roadstead.queueing.topology.ungater import Ungater
+from roadstead.queueing.visibility.positions import Positions
 from roadstead.queueing.workloads.wiring import workload_controllers
 
 
 class Operator:
     def __init__(self, client: Client, settings: Configuration, may_write: Callable[[], bool]) -> None:
-        self.cache = Cache(client)
+        self.cache = Inventory(client)
         self._writer = writer = Writer(client, self.cache, may_write)
-        catalog = Catalog(self.cache)
+        self._catalog = catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)
         self._jobs = QueuedKinds(catalog, writer, settings)
         survey = Survey(catalog, admitter)
         placer = Placer(catalog, admitter, survey, writer)
+        self._queues = QueueControllers(catalog, admitter, writer)
         self._controllers = [
             placer.controller,
             Ungater(catalog, survey, placer, writer).controller,
             *workload_controllers(catalog, admitter, writer, settings),
             PriorityController(catalog, writer).controller,
-            *QueueControllers(catalog, admitter, writer).controllers,
+            *self._queues.controllers,
             *self._jobs.controllers,
         ]
+        self.positions = Positions(catalog, admitter.scheduler)
+        self._milestones = Milestones(catalog, admitter)
+        self._milestones.listeners.append(log_milestone)
+
+    def meter(self, settings: Metrics) -> tuple[Gauges, Series]:
+        """Begin to count. Without this, metrics cost nothing."""
+        recorder = Recorder(self.cache, self._catalog, self._admitter, self._milestones, settings.local_queue_metrics)
+        return Gauges(self._catalog, self._admitter, self._queues.tally, settings), recorder.series
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
         return [*kueue_hooks(templates), *self._jobs.hooks]

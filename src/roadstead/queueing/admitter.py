@@ -9,7 +9,7 @@ write carries the version that it was made for), or every write that was sent ha
 
 import asyncio
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from roadstead.api.kueue.admission_check import AdmissionCheck
@@ -52,6 +52,8 @@ class Admitter:
         """Called when there is something new to write to a Workload. What was asked for before must not be sent."""
         self.on_queue: list[Callable[[str], None]] = []
         """Called when a ClusterQueue becomes active or inactive, or is so for another reason."""
+        self.on_attempt: list[Callable[[Sequence[Decision], float], None]] = []
+        """Called after each round in which a Workload was tried, with its decisions and the seconds that it took."""
 
         self._catalog = catalog
         self._writer = writer
@@ -85,7 +87,7 @@ class Admitter:
         while True:
             await self._stirred.wait()
             rest_at = time.monotonic() + SLICE
-            while (decisions := self.scheduler.round(time.time())) is not None:
+            while (decisions := self._round()) is not None:
                 for decision in decisions:
                     self._assume(decision)
                 if time.monotonic() > rest_at:
@@ -97,6 +99,15 @@ class Admitter:
                 alarm = loop.call_later(max(due - time.time(), 0.001), self._stirred.set)
                 await self._stirred.wait()
                 alarm.cancel()
+
+    def _round(self) -> list[Decision] | None:
+        began, attempts = time.perf_counter(), self.scheduler.attempts
+        decisions = self.scheduler.round(time.time())
+        if self.scheduler.attempts != attempts:
+            seconds = time.perf_counter() - began
+            for notify in self.on_attempt:
+                notify(decisions or (), seconds)
+        return decisions
 
     def _assume(self, decision: Decision) -> None:
         match decision:

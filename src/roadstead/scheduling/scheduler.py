@@ -32,6 +32,7 @@ class Scheduler:
     def __init__(self, rules: Rules = Rules()) -> None:
         self.rules = rules
         self.ledger = Ledger(rules.admission_fairness)
+        self.attempts = 0  # the rounds in which any Workload was tried
         self._forest = Forest(self.ledger)
         self._outdated = False
         self._waiting: dict[str, Queue] = {}
@@ -252,6 +253,7 @@ class Scheduler:
     def _play(self, tree: Tree, now: float) -> list[Decision]:
         played = Round(tree, self.rules, now, self._serials)
         played.play()
+        self.attempts += bool(tree.lively)
         for holder in played.seated:
             del self._waiting[holder.key]
             self._holding[holder.key] = holder

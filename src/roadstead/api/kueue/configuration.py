@@ -1,10 +1,12 @@
 """Kueue's Configuration file, with every key that Kueue has, and Roadstead's own under `roadstead`."""
 
+from ipaddress import ip_address
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import field
 
+from roadstead.api.address import parse_address
 from roadstead.api.checks import Errors, check_qualified_name, check_selector, is_dns_label, shown
 from roadstead.api.constraints import Count, Int64, Positive, Range
 from roadstead.api.core import ResourceList
@@ -179,11 +181,11 @@ class MultiKueue(Model):
     incremental_dispatcher_config: IncrementalDispatcher = field(default_factory=IncrementalDispatcher)
 
 
-# The operator's own process.
+# The operator's own process. Where a server listens if that is left open depends on `--local`.
 
 
 class Webhook(Model):
-    port: Port = 9443
+    port: Port | None = None
     host: str = ""
     cert_dir: str = "/tmp/k8s-webhook-server/serving-certs"
 
@@ -225,21 +227,21 @@ class LocalQueueMetrics(Model):
 
 
 class Metrics(Model):
-    bind_address: str = ":8443"
+    bind_address: str = ""
     enable_cluster_queue_resources: bool = False
     custom_labels: tuple[CustomLabel, ...] = ()
     local_queue_metrics: LocalQueueMetrics = field(default_factory=lambda: LocalQueueMetrics(enable=True))
 
 
 class Health(Model):
-    health_probe_bind_address: str = ":8081"
+    health_probe_bind_address: str = ""
     readiness_endpoint_name: str = "/readyz"
     liveness_endpoint_name: str = "/healthz"
 
 
 class VisibilityServer(Model):
     bind_address: str = ""
-    bind_port: Port = 8082
+    bind_port: Port | None = None
 
 
 class Controller(Model):
@@ -306,3 +308,27 @@ def check_configuration(configuration: Configuration) -> Errors:
         yield FieldError("internalCertManagement.webhookServiceName", problem)
     for index, key in enumerate(configuration.integrations.label_keys_to_copy):
         yield from check_qualified_name(key, f"integrations.labelKeysToCopy[{index}]")
+    yield from _check_servers(configuration.metrics, configuration.health, configuration.visibility_server)
+
+
+def _check_servers(metrics: Metrics, health: Health, visibility: VisibilityServer | None) -> Errors:
+    spelt = {
+        "metrics.bindAddress": metrics.bind_address,
+        "health.healthProbeBindAddress": health.health_probe_bind_address,
+    }
+    for path, text in spelt.items():
+        try:
+            if text not in ("", "0"):
+                parse_address(text)
+        except ValueError as error:
+            yield FieldError(path, f'{shown(text)} is not an address; {error}, or "0" to serve nothing')
+    if selector := metrics.local_queue_metrics.local_queue_selector:
+        yield from check_selector(selector, "metrics.localQueueMetrics.localQueueSelector")
+    if health.readiness_endpoint_name.strip("/") == health.liveness_endpoint_name.strip("/"):
+        yield FieldError("health.readinessEndpointName", "must differ from health.livenessEndpointName")
+    if visibility and visibility.bind_address:
+        try:
+            ip_address(visibility.bind_address)
+        except ValueError:
+            problem = f"{shown(visibility.bind_address)} is not an IP address; the port belongs in bindPort"
+            yield FieldError("visibilityServer.bindAddress", problem)

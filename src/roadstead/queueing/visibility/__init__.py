@@ -1,0 +1,1 @@
+"""The visibility API: who waits in a queue, and in which place."""
