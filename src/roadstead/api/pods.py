@@ -11,6 +11,7 @@ from roadstead.api.model import Model
 
 class PodStatus(Model):
     phase: str = "Pending"
+    message: str = ""
     conditions: tuple[StatusCondition, ...] = ()
     start_time: datetime | None = None
 

@@ -25,7 +25,22 @@ SLICE_SIZE_ANNOTATION = f"{GROUP}/podset-slice-size"
 SLICE_CONSTRAINTS_ANNOTATION = f"{GROUP}/podset-slice-required-topology-constraints"
 POD_SET_GROUP_ANNOTATION = f"{GROUP}/podset-group-name"
 
+# On pods that are queued themselves.
+MANAGED = f"{GROUP}/managed"  # A label, and a finalizer.
+POD_GROUP_NAME = f"{GROUP}/pod-group-name"  # A label, or an annotation, which wins.
+POD_GROUP_INDEX_LABEL = f"{GROUP}/pod-group-pod-index"
+POD_GROUP_INDEX_SOURCE_ANNOTATION = f"{GROUP}/pod-group-pod-index-label"
+POD_GROUP_SIZE_ANNOTATION = f"{GROUP}/pod-group-total-count"
+FAST_ADMISSION_ANNOTATION = f"{GROUP}/pod-group-fast-admission"
+SERVING_ANNOTATION = f"{GROUP}/pod-group-serving"
+RETRIABLE_ANNOTATION = f"{GROUP}/retriable-in-group"
+ROLE_ANNOTATION = f"{GROUP}/role-hash"
+PARENT_ANNOTATION = f"{GROUP}/pod-suspending-parent"
+
 # On Workloads.
+GROUP_WORKLOAD_ANNOTATION = f"{GROUP}/is-group-workload"
+OWNER_KIND_ANNOTATION = f"{GROUP}/job-owner-gvk"
+OWNER_NAME_ANNOTATION = f"{GROUP}/job-owner-name"
 JOB_UID_LABEL = f"{GROUP}/job-uid"
 SLICE_REPLACEMENT_ANNOTATION = f"{GROUP}/workload-slice-replacement-for"
 SLICE_NAME_ANNOTATION = f"{GROUP}/workload-slice-name"  # On the pods of an elastic job too.
@@ -37,6 +52,7 @@ CLUSTER_QUEUE_LABEL = f"{GROUP}/cluster-queue-name"
 WORKLOAD_ANNOTATION = f"{GROUP}/workload"
 
 # Scheduling gates.
+ADMISSION_GATE = f"{GROUP}/admission"
 TOPOLOGY_GATE = f"{GROUP}/topology"
 ELASTIC_GATE = f"{GROUP}/elastic-job"
 

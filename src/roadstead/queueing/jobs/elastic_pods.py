@@ -6,14 +6,13 @@ from datetime import datetime
 
 from roadstead.api.kueue.names import ELASTIC_GATE, POD_SET_LABEL, SLICE_NAME_ANNOTATION
 from roadstead.api.kueue.workload import Workload
-from roadstead.api.meta import object_key
-from roadstead.api.model import Json, to_json
+from roadstead.api.meta import ObjectMeta, object_key
 from roadstead.api.pods import PODS, Pod
 from roadstead.kube.effects import Priority, Write, patch
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.driver import STRAGGLER_MARGIN
 from roadstead.queueing.jobs.slices import chain_name
-from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, joined, with_tolerations
+from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, through_gates
 from roadstead.queueing.jobs.terms import is_elastic
 
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
@@ -73,17 +72,11 @@ class ElasticPods:
 
     def ungate(self, workload: Workload, pod: Pod, additions: Additions) -> Write:
         """Raises `Conflict`. The pod's template is as the first slice left it, so what later ones add is added here."""
-        spec: Json = {
-            "schedulingGates": [each for each in pod.spec.scheduling_gates if each.name != ELASTIC_GATE] or None,
-            "nodeSelector": joined("node selector", pod.spec.node_selector, additions.node_selector),
-        }
-        present = to_json(pod.spec.tolerations)
-        if (tolerations := with_tolerations(present, additions.tolerations)) != present:
-            spec["tolerations"] = tolerations
-        metadata = {"labels": additions.labels, "annotations": additions.annotations}
+        # A check may give a later slice other labels than the first, and those win.
+        changes = through_gates(ObjectMeta(), pod.spec, [ELASTIC_GATE], additions)
         self._promised.add(pod.key)
         resource = self._watches[_marked(workload)].pods.resource
-        return patch(resource, pod, {"metadata": metadata, "spec": spec}, Priority.JOB)
+        return patch(resource, pod, changes, Priority.JOB)
 
     def _enlist(self, crew: Crew, pod: Pod, now: datetime) -> None:
         leaving = pod.metadata.deletion_timestamp  # It already includes the grace period.

@@ -12,12 +12,11 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
-from roadstead.api.kueue.names import IN_USE_FINALIZER, PRIORITY_CLASS_LABEL
+from roadstead.api.kueue.names import IN_USE_FINALIZER
 from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
-from roadstead.api.model import Json
-from roadstead.kube.effects import Effect, Event, Priority, Wake, create, delete, patch, set_finalizer
+from roadstead.kube.effects import Effect, Priority, Wake, create, delete, patch, set_finalizer
 from roadstead.queueing.catalog import Catalog
-from roadstead.queueing.jobs import blueprint, prebuilt, slices
+from roadstead.queueing.jobs import blueprint, prebuilt, slices, upkeep
 from roadstead.queueing.jobs.additions import MissingFlavor, additions_for
 from roadstead.queueing.jobs.driver import RETRY, Driver
 from roadstead.queueing.jobs.elastic_pods import ElasticPods
@@ -28,9 +27,9 @@ from roadstead.queueing.jobs.policy import JobPolicy
 from roadstead.queueing.jobs.readiness import report_readiness
 from roadstead.queueing.jobs.scaling import Scaler, withdraw
 from roadstead.queueing.jobs.templates import Conflict
-from roadstead.queueing.jobs.terms import check_terms, is_elastic, prebuilt_name, queue_of
+from roadstead.queueing.jobs.terms import check_terms, is_elastic, prebuilt_name
 from roadstead.queueing.jobs.validation import check_elastic
-from roadstead.queueing.priorities import Rank, rank_of
+from roadstead.queueing.priorities import rank_of
 from roadstead.queueing.revision import Revision
 
 OUT_OF_SYNC = "OutOfSync"
@@ -132,7 +131,7 @@ class Lifecycle:
         resource, pod_sets = self._driver.kind.resource, self._driver.pod_sets
         rank = rank_of(self._catalog, self._job, pod_sets)
         if rank.value is None:
-            return self._missing(rank)
+            return upkeep.missing_class(resource, self._job, rank)
         manifest = blueprint.new_workload(resource, self._job, pod_sets, rank, self._policy.copied_labels)
         if self._elastic:
             manifest = slices.as_first_slice(manifest, resource, self._job, self._names)
@@ -230,31 +229,11 @@ class Lifecycle:
     # The Workload follows the job.
 
     def _updates(self, workload: Workload) -> Iterator[Effect]:
-        driver, job = self._driver, self._job
+        driver = self._driver
         at_rest = not workload.status.admission and self._state.suspended and not driver.restoration(workload)
-        spec: Json = {}
-        annotations: Json = {}
-        if self._prebuilt:  # All else in it is its user's to say.
-            if at_rest and queue_of(job) not in ("", workload.spec.queue_name):
-                spec = {"queueName": queue_of(job)}
-        else:
-            spec = blueprint.updates(workload, job, driver.pod_sets) if at_rest else {}
-            annotations = blueprint.annotation_updates(workload, job)
-            if _reclassed(workload, job.metadata.labels.get(PRIORITY_CLASS_LABEL)):
-                rank = rank_of(self._catalog, job, driver.pod_sets)
-                if rank.value is None:
-                    yield self._missing(rank)
-                else:
-                    spec |= {"priorityClassRef": rank.source, "priority": rank.value}
-        if spec or annotations:
-            told = driver.event("UpdatedWorkload", f"Updated Workload {workload.key} to match the job")
-            changes = {"metadata": {"annotations": annotations}, "spec": spec}
-            yield patch(WORKLOADS, workload, changes, Priority.JOB, events=[told])
-
-    def _missing(self, rank: Rank) -> Event:
-        assert rank.source
-        message = f"{rank.source.kind} {rank.source.name} doesn't exist; create it, or name another"
-        return self._driver.event("PriorityClassNotFound", message, warning=True)
+        return upkeep.updates(
+            self._catalog, driver.kind.resource, self._job, driver.pod_sets, workload, at_rest=at_rest
+        )
 
     # The job follows the Workload.
 
@@ -262,7 +241,7 @@ class Lifecycle:
         driver, evicted, quota = self._driver, workload.holds("Evicted"), workload.quota
         admission = quota if workload.holds("Admitted") and not evicted else None
         yield from self._updates(workload)
-        yield from self._news(successor or workload)
+        yield from upkeep.news(driver.kind.resource, self._job, successor or workload)
         if self._elastic and admission and not self._state.suspended:
             yield from self._updates(successor) if successor else ()
             yield from Scaler(driver, self._catalog, self._pods, workload).steps(admission, successor, self._names)
@@ -297,19 +276,3 @@ class Lifecycle:
         except Conflict as conflict:
             revision.finish("FailedToStart", f"The job cannot start: {conflict}")
             revision.events.append(driver.event("FailedToStart", f"It cannot start: {conflict}", warning=True))
-
-    def _news(self, workload: Workload) -> Iterator[Event]:
-        """What holds the Workload up, for those who look only at the job."""
-        if (waiting := workload.condition("QuotaReserved")) and waiting.reason == "Inadmissible":
-            yield self._driver.event("Inadmissible", waiting.message, warning=True)
-        pending = [each for each in workload.status.admission_checks if each.state == "Pending" and each.message]
-        if pending and workload.quota and not workload.holds("Evicted"):
-            yield self._driver.event("UpdatedAdmissionCheck", "; ".join(f"{c.name}: {c.message}" for c in pending))
-
-
-def _reclassed(workload: Workload, name: str | None) -> bool:
-    """Once quota is reserved, one WorkloadPriorityClass can only be swapped for another."""
-    source = workload.spec.priority_class_ref
-    if source and source.kind == "WorkloadPriorityClass":
-        return bool(name) and source.name != name
-    return bool(name) and not workload.quota

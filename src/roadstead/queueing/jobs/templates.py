@@ -1,13 +1,13 @@
 """Pod templates: the Workload's copy of one, what starting a job adds to it, and whether two still agree."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
-from roadstead.api.core import Toleration
+from roadstead.api.core import PodSpec, Toleration
 from roadstead.api.equivalence import meaning
 from roadstead.api.kueue.names import (
     CLUSTER_QUEUE_LABEL,
@@ -17,6 +17,7 @@ from roadstead.api.kueue.names import (
     TOPOLOGY_GATE,
     WORKLOAD_ANNOTATION,
 )
+from roadstead.api.meta import ObjectMeta
 from roadstead.api.model import Json, Model, decode, encode, from_json, merge_patch, to_json
 
 ELASTIC_LABEL = "roadstead.dev/elastic"
@@ -132,6 +133,21 @@ def with_tolerations(present: Iterable[Json], added: Iterable[Toleration]) -> li
         if not any(_same_toleration(from_json(each, Toleration), toleration) for each in tolerations):
             tolerations.append(to_json(toleration))
     return tolerations
+
+
+def through_gates(metadata: ObjectMeta, spec: PodSpec, gates: Container[str], additions: Additions) -> Json:
+    """The merge patch that takes these gates off a pod and makes the additions. Raises `Conflict`."""
+    own = _users_own(_Metadata(labels=metadata.labels, annotations=metadata.annotations))
+    joined("label", own.labels, additions.labels)
+    joined("annotation", own.annotations, additions.annotations)
+    changes: Json = {
+        "schedulingGates": [each for each in spec.scheduling_gates if each.name not in gates] or None,
+        "nodeSelector": joined("node selector", spec.node_selector, additions.node_selector),
+    }
+    present = to_json(spec.tolerations)
+    if (tolerations := with_tolerations(present, additions.tolerations)) != present:
+        changes["tolerations"] = tolerations
+    return {"metadata": {"labels": additions.labels, "annotations": additions.annotations}, "spec": changes}
 
 
 def reshape(current: msgspec.Raw, original: msgspec.Raw, additions: Additions) -> Json:

@@ -60,7 +60,7 @@ def check_terms(job: Object) -> Errors:
     yield from check_gates(job)
 
 
-def review_terms(job: Object, old: Object | None, *, running: bool) -> Errors:
+def review_terms(job: Object, old: Object | None, *, running: bool, rest: str = "the job is suspended") -> Errors:
     """For a hook. `old` is None on creation; `running` says that the job runs before the change, or after it."""
     yield from newly_wrong(check_terms, job, old)
     if old is None:
@@ -69,13 +69,13 @@ def review_terms(job: Object, old: Object | None, *, running: bool) -> Errors:
     if running:
         for label in (QUEUE_LABEL, MAX_EXECUTION_TIME_LABEL):
             if labels.get(label, "") != before.get(label, ""):
-                yield FieldError(entry("metadata.labels", label), "can change only while the job is suspended")
+                yield FieldError(entry("metadata.labels", label), f"can change only while {rest}")
         if prebuilt_name(job) != prebuilt_name(old):
-            yield FieldError(_prebuilt_path(job), "can change only while the job is suspended")
+            yield FieldError(_prebuilt_path(job), f"can change only while {rest}")
     if before.get(PRIORITY_CLASS_LABEL) and not labels.get(PRIORITY_CLASS_LABEL):
         yield FieldError(_PRIORITY, "can be changed, but not removed")
     elif running and labels.get(PRIORITY_CLASS_LABEL) and not before.get(PRIORITY_CLASS_LABEL):
-        yield FieldError(_PRIORITY, "can be added only while the job is suspended")
+        yield FieldError(_PRIORITY, f"can be added only while {rest}")
     if is_elastic(job) != is_elastic(old):
         yield FieldError(_ELASTIC, "can be set only when the job is created")
     yield from check_gates_only_go(job, old)
