@@ -69,6 +69,9 @@ def _discovery() -> dict[str, Json]:
     ]
     listing = {"kind": "APIResourceList", "apiVersion": "v1", "resources": resources}
     return {
+        # Without these two, the API server keeps asking for them, and logs an error each time.
+        "/openapi/v2": {"swagger": "2.0", "info": {"title": GROUP, "version": VERSIONS[0]}, "paths": {}},
+        "/openapi/v3": {"paths": {}},
         "/apis": {"kind": "APIGroupList", "apiVersion": "v1", "groups": [group]},
         f"/apis/{GROUP}": {"kind": "APIGroup", "apiVersion": "v1", **group},
         **{f"/apis/{GROUP}/{version}": listing | {"groupVersion": f"{GROUP}/{version}"} for version in VERSIONS},
