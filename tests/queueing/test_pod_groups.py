@@ -145,7 +145,7 @@ def test_a_preempted_group_queues_again_once_it_has_been_replaced_even_in_anothe
 
 
 def test_a_waiting_group_that_loses_a_pod_is_not_admitted_until_it_is_whole(team, api):
-    a, b = team.member("a"), team.member("b")
+    a, b = team.member("a", annotations={f"{K}retriable-in-group": "false"}), team.member("b")
     workload = team.waits(team.group_workload())
     api.delete(a)
     team.gone(a)
@@ -227,7 +227,7 @@ def test_pods_that_disagree_are_told_so_and_can_be_put_right(team, api):
 
 def test_a_group_that_contradicts_its_admission_does_not_half_start(team, api):
     team.queue()
-    pods = team.member("a"), team.member("b", labels={f"{K}local-queue-name": "stale"}, annotations={"ticket": "mine"})
+    pods = team.member("a"), team.member("b", labels={f"{K}local-queue-name": "stale"})
     assert all(map(team.ungated, pods))  # Our own labels are overwritten.
 
     check = team.create_global("AdmissionCheck", "check", spec={"controllerName": "example.com/check"})

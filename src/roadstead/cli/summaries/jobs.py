@@ -1,4 +1,4 @@
-"""One summary for each queued job. Whatever its kind, its Workload tells all; only Jobs are looked at without one."""
+"""One summary for each queued job. Its Workload tells all; only Jobs and pods are seen without one."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -9,15 +9,18 @@ import msgspec
 
 from roadstead.api.batch import JOBS, Job
 from roadstead.api.core import ResourceList, read_template
-from roadstead.api.kueue.names import PRIORITY_CLASS_LABEL, QUEUE_LABEL
+from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
-from roadstead.api.meta import Object, Resource, find_condition
-from roadstead.api.model import Model
+from roadstead.api.meta import Object, OwnerReference, Resource, find_condition
+from roadstead.api.model import Model, encode
 from roadstead.api.quantity import from_units, to_units
-from roadstead.cli.summaries.reader import Reader
+from roadstead.cli.summaries.reader import Forbidden, Reader
+from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod, oldest_first
 from roadstead.scheduling.accounting import in_units, pod_requests
 
 JobState = Literal["Pending", "Reserved", "Admitted", "Evicting", "Inactive", "Unqueued", "Succeeded", "Failed"]
+
+POD_GROUP = "PodGroup"
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -51,6 +54,7 @@ class _Event(Object):
 
 
 _JOB_WARNINGS = Resource("", "v1", "Event", "events", _Event).where(fields="type=Warning,involvedObject.kind=Job")
+_PENDING_PODS = QUEUED_PODS.where(labels=QUEUED_PODS.label_selector, fields="status.phase=Pending")
 
 
 async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
@@ -59,7 +63,9 @@ async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
     labelled = await reader.if_allowed(
         JOBS.where(labels=QUEUE_LABEL), namespace, otherwise="those that have no Workload are not shown"
     )
-    workloads = _current(await reader.require(WORKLOADS, namespace))
+    gated = await _gated_pods(reader, namespace)
+    stored = await reader.require(WORKLOADS, namespace)
+    workloads = _current(stored)
     created = {job.metadata.uid: _created(job) for job in labelled}
     leaving = {job.metadata.uid for job in labelled if job.deleting}
     summaries = []
@@ -72,13 +78,38 @@ async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
         events.sort(key=lambda each: (each.last_timestamp or _created(each), int(each.metadata.resource_version)))
         latest = {each.involved_object.uid: each.message for each in events}
         summaries += (_summarize_bare_job(job, latest.get(job.metadata.uid)) for job in bare)
+    summaries += map(_summarize_bare_pods, _unclaimed(gated, stored))
     return Jobs(jobs=tuple(sorted(summaries, key=lambda each: (each.namespace, each.created, each.name))))
+
+
+async def _gated_pods(reader: Reader, namespace: str) -> list[QueuedPod]:
+    try:
+        return [each for each in await reader.require(_PENDING_PODS, namespace) if each.gated]
+    except Forbidden:
+        return []  # Whoever may not see pods has made none.
+
+
+def _unclaimed(gated: Iterable[QueuedPod], workloads: Iterable[Workload]) -> Iterable[list[QueuedPod]]:
+    """Each group, or single pod, that has no Workload."""
+    groups: dict[str, list[QueuedPod]] = {}
+    for pod in oldest_first(gated):
+        groups.setdefault(f"{pod.metadata.namespace}/{pod.workload_name}", []).append(pod)
+    for workload in workloads:
+        groups.pop(workload.key, None)
+    return groups.values()
+
+
+def _job_of(workload: Workload) -> OwnerReference | None:
+    """Kueue does not make a StatefulSet the controller of its Workload."""
+    meta = workload.metadata
+    owners = meta.owner_references if GROUP_WORKLOAD_ANNOTATION in meta.annotations else ()
+    return meta.controller or next((each for each in owners if each.kind != QUEUED_PODS.kind), None)
 
 
 def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
     """By the UID of its job. A job whose Workload was replaced may still own the finished one."""
     ordered = sorted(workloads, key=lambda each: (not _holds(each, "Finished"), _created(each)))
-    return {(each.metadata.controller or each.metadata).uid: each for each in ordered}
+    return {(_job_of(each) or each.metadata).uid: each for each in ordered}
 
 
 def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
@@ -87,7 +118,8 @@ def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
 
 
 def summarize_workload(workload: Workload) -> JobSummary:
-    owner, admission = workload.metadata.controller, workload.status.admission
+    owner, admission = _job_of(workload), workload.status.admission
+    unowned = POD_GROUP if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else WORKLOADS.kind
     state, message = _state(workload)
     flavors: dict[str, set[str]] = {}
     for assignment in admission.pod_set_assignments if admission else ():
@@ -95,7 +127,7 @@ def summarize_workload(workload: Workload) -> JobSummary:
             flavors.setdefault(resource, set()).add(flavor)
     return JobSummary(
         namespace=workload.metadata.namespace,
-        kind=owner.kind if owner else WORKLOADS.kind,
+        kind=owner.kind if owner else unowned,
         name=(owner or workload.metadata).name,
         workload=workload.metadata.name,
         queue=workload.spec.queue_name,
@@ -126,6 +158,8 @@ def _state(workload: Workload) -> tuple[JobState, str]:
         return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""
     if not workload.spec.active:
         return "Inactive", eviction or "Its Workload has spec.active set to false."
+    if reserved and reserved.reason == "OnHold":
+        return "Inactive", reserved.message
     return "Pending", reserved.message if reserved else ""
 
 
@@ -153,6 +187,30 @@ def _summarize_bare_job(job: Job, warning: str | None) -> JobSummary:
         resources=_total([_stated(job.spec.template, pods)]),
         flavors={},
         created=_created(job),
+    )
+
+
+def _summarize_bare_pods(pods: list[QueuedPod]) -> JobSummary:
+    lead = pods[0]
+    kind, name = (POD_GROUP, lead.group) if lead.group else (QUEUED_PODS.kind, lead.metadata.name)
+    if lead.provided_for and (parent := lead.metadata.controller):
+        kind, name = parent.kind, parent.name
+    short = not lead.fast and len(pods) < (lead.group_size or 0)
+    told = f"{kind.lower()}/{name}" if lead.provided_for else f"pod/{lead.metadata.name}"
+    return JobSummary(
+        namespace=lead.metadata.namespace,
+        kind=kind,
+        name=name,
+        workload=None,
+        queue=lead.metadata.labels.get(QUEUE_LABEL, ""),
+        priority=None,
+        state="Pending",
+        message=f"It has {len(pods)} of its {lead.group_size} pods."
+        if short
+        else f"It has no Workload yet; see the Events of {told}.",
+        resources=_total(_stated(msgspec.Raw(encode({"spec": each.whole_spec})), 1) for each in pods),
+        flavors={},
+        created=_created(lead),
     )
 
 

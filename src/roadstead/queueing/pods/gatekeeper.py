@@ -56,7 +56,8 @@ def _next_through(visit: Visit, roster: Roster, crew: Crew, admitted: int | None
     if order := visit.order:
         size = min(order.size, sum(each.pod_set.count for each in roster.crews.values()))
         eligible = [each for each in eligible if (each.index or 0) < size and not order.corrections(each)]
-    again = [each for each in eligible if each.key in roster.in_doubt]
-    taken = crew.on_nodes + sum(each.key in roster.in_doubt for each in gated)
-    room = min(crew.places, crew.places if admitted is None else admitted) - taken
-    return [*again, *[each for each in eligible if each.key not in roster.in_doubt][: max(room, 0)]]
+    # One that may be through already has taken its place, so it is tried again before any other.
+    eligible.sort(key=lambda each: each.key not in roster.in_doubt)
+    passed_over = roster.in_doubt.intersection(each.key for each in gated).difference(each.key for each in eligible)
+    room = min(crew.places, crew.places if admitted is None else admitted) - crew.on_nodes - len(passed_over)
+    return eligible[: max(room, 0)]

@@ -162,10 +162,9 @@ class Roster:
             return
         yield from self.at[Stage.SUCCEEDED]
         for crew in self.crews.values():
-            lost = [*crew.pods[Stage.LOST], *crew.pods[Stage.STOPPING]]
+            lost = [p for p in (*crew.pods[Stage.LOST], *crew.pods[Stage.STOPPING]) if not p.has_gate(ADMISSION_GATE)]
             yield from (each for each in lost if each.final or not self.grouped)
-            awaited = [each for each in lost if self._within_wait(each) and not each.has_gate(ADMISSION_GATE)]
-            yield from awaited[::-1][: crew.vacancies]
+            yield from [each for each in reversed(lost) if self._within_wait(each)][: crew.vacancies]
 
     def deadlines(self) -> Iterator[datetime]:
         """When something above changes with no change to any pod."""
