@@ -45,7 +45,7 @@ def test_without_mappings_a_claim_is_not_free(team):
     team.waits(team.workload("job", pod=template(resourceClaims=[CLAIM])), "resources.deviceClassMappings")
 
 
-def charge(*wishes, claim=CLAIM, **amounts):
+def charge(*wishes, claim=CLAIM, mappings=(COUNTED, BY_MEMORY), **amounts):
     def store(resource, key, spec):
         cache.informer(resource).put(key, from_json({"metadata": {"name": key}, "spec": spec}, resource.model))
 
@@ -53,11 +53,11 @@ def charge(*wishes, claim=CLAIM, **amounts):
         return {
             "attributes": {"profile": {"string": profile}, "pci.example.com/bus": {"int": memory}},
             "capacity": {"memory": {"value": f"{memory}Gi"}},
-            "consumesCounters": [{"counters": {"memory": {"value": memory}}}],
+            "consumesCounters": [{"counters": {"memory": {"value": memory}, "cores": {"value": 3}}}],
         }
 
     cache = Cache(client=None)
-    pricing = DevicePricing(cache, from_json({"deviceClassMappings": [COUNTED, BY_MEMORY]}, Resources), lambda _: None)
+    pricing = DevicePricing(cache, from_json({"deviceClassMappings": mappings}, Resources), lambda _: None)
     store(CLAIM_TEMPLATES, "team/gpus", claiming(*wishes))
     store(DEVICE_CLASSES, "whole", {"extendedResourceName": "legacy"})
     store(DEVICE_CLASSES, "partition", {"selectors": [{"cel": {"expression": f"device.driver == '{DRIVER}'"}}]})
@@ -85,6 +85,12 @@ def partition(expression):
 )
 def test_a_partition_costs_the_most_that_a_device_which_may_match_consumes(expression, memory):
     assert charge(partition(expression)) == {"gpu.memory": 2 * memory}
+
+
+def test_a_class_can_be_charged_by_several_counters():
+    counter = BY_MEMORY["sources"][0]["counter"] | {"name": "cores"}
+    by_cores = BY_MEMORY | {"name": "gpu.cores", "sources": [{"counter": counter}]}
+    assert charge(partition("true"), mappings=[BY_MEMORY, by_cores]) == {"gpu.memory": 160, "gpu.cores": 6}
 
 
 def test_an_extended_resource_shares_the_quota_of_its_class():

@@ -48,7 +48,9 @@ class Informer(Store[ObjectT]):
                 expired = isinstance(error, ApiError) and error.status == 410
                 must_list |= expired or "Too large resource version" in str(error) or isinstance(error, ValueError)
                 # Before the first list, a failure most often means that a new CRD is not quite served yet.
-                if not expired and (self.live or pause >= MAX_PAUSE):
+                # After any change to a CRD, the server asks for patience while it fills its own cache again.
+                routine = not self.live or (isinstance(error, ApiError) and error.status == 429)
+                if not expired and (not routine or pause >= MAX_PAUSE):
                     log.warning("Watching %s will be tried again: %s", self.resource.qualified_name, error)
                 least_pause = getattr(error, "retry_after", 0)
             # Only a watch that got somewhere counts as success, or one that always fails would have us list non-stop.

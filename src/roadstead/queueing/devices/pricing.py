@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from roadstead.api.core import PodClaim, PodSpec
 from roadstead.api.devices import CLAIM_TEMPLATES, DEVICE_CLASSES, RESOURCE_SLICES, Device, DeviceWish
-from roadstead.api.kueue.configuration import DeviceSource, Resources
+from roadstead.api.kueue.configuration import DeviceClassMapping, DeviceSource, Resources
 from roadstead.api.meta import Object, object_key
 from roadstead.api.quantity import parse_quantity
 from roadstead.kube.cache import Cache
@@ -23,7 +23,10 @@ class DevicePricing:
 
     def __init__(self, cache: Cache, settings: Resources, on_change: Callable[[Iterable[str]], None]) -> None:
         """`on_change` is called with the namespaces whose pods may now cost something else."""
-        self._mappings = {name: each for each in settings.device_class_mappings for name in each.device_class_names}
+        self._mappings: dict[str, list[DeviceClassMapping]] = {}  # A class has several if they differ in counter.
+        for mapping in settings.device_class_mappings:
+            for name in mapping.device_class_names:
+                self._mappings.setdefault(name, []).append(mapping)
         self._on_change = on_change
         self._namespaces: set[str] = set()  # those that have been priced since the classes or devices last changed
         self._templates = cache.informer(CLAIM_TEMPLATES)
@@ -32,7 +35,7 @@ class DevicePricing:
         self._slices_of = self._slices.index(lambda each: [each.spec.driver])
         for informer in (self._templates, self._classes):
             cache.run_while(informer, lambda: bool(self._mappings))
-        cache.run_while(self._slices, lambda: any(each.sources for each in self._mappings.values()))
+        cache.run_while(self._slices, lambda: any(each.sources for each in settings.device_class_mappings))
 
         self._templates.on_change(lambda key, *_: on_change([key.partition("/")[0]]))
         for source in (self._classes, self._slices):
@@ -54,7 +57,10 @@ class DevicePricing:
         for device_class in filter(None, map(self._classes.get, self._mappings)):
             if count := amounts.pop(device_class.spec.extended_resource_name, None):
                 wishes.append(DeviceWish(device_class_name=device_class.key, count=int(count)))
-        return total_of([amounts, *map(self._price, wishes)])
+        if unmapped := [wish.device_class_name for wish in wishes if wish.device_class_name not in self._mappings]:
+            raise UnknownCharge(f"DeviceClass {unmapped[0]} is not in resources.deviceClassMappings")
+        prices = [self._price(wish, mapping) for wish in wishes for mapping in self._mappings[wish.device_class_name]]
+        return total_of([amounts, *prices])
 
     def _wishes(self, namespace: str, claim: PodClaim) -> Iterator[DeviceWish]:
         name = claim.resource_claim_template_name
@@ -74,10 +80,7 @@ class DevicePricing:
                 raise UnknownCharge(f"ResourceClaimTemplate {name} uses {used}; ask for an exact count of one class")
             yield wish
 
-    def _price(self, wish: DeviceWish) -> Amounts:
-        mapping = self._mappings.get(wish.device_class_name)
-        if mapping is None:
-            raise UnknownCharge(f"DeviceClass {wish.device_class_name} is not in resources.deviceClassMappings")
+    def _price(self, wish: DeviceWish, mapping: DeviceClassMapping) -> Amounts:
         if not (counters := [source.counter for source in mapping.sources if source.counter]):
             return {mapping.name: Fraction(wish.count)}
         prices = [price for counter in counters if (price := self._dearest(counter, wish)) is not None]
