@@ -223,17 +223,23 @@ class TestWithEverythingOn:
         api.patch(job, {"spec": {"parallelism": 2}})
         scrape("replaced_workload_slices_total", 1, **queue)
 
-    def test_series_go_with_their_queues(self, api, team, scrape):
+    def test_a_plain_pods_gate_is_timed(self, team, scrape):
+        team.queue()
+        team.create("Pod", "a", labels={f"{K}queue-name": "main"}, spec=template()["spec"])
+        labels = {"cluster_queue": team.named("main"), "name": f"{K}admission", "is_group": "false"}
+        found = scrape("pod_scheduling_gate_removal_seconds_count", 1, **labels)
+        assert len(found.matching("pod_scheduling_gate_removal_seconds_count", cluster_queue=team.named("main"))) == 1
+
+    def test_series_go_with_their_queues(self, api, operator, team, token, scrape):
         queue = team.queue(cohortName=team.named("lab"))
-        api.delete(team.admitted(team.workload("a", pod=template())))
+        api.delete(team.admitted(team.workload("a")))
         local = {"name": "main", "namespace": team.namespace, "priority_class": ""}
         scrape("local_queue_admitted_workloads_total", 1, **local)
 
         api.patch(team.local_queue(), {"metadata": {"labels": {"quiet": "yes"}}})
-        assert f'namespace="{team.namespace}"' not in scrape("local_queue_admitted_workloads_total", None, **local).text
+        eventually(lambda: f'namespace="{team.namespace}"' not in Scrape(operator, token).text)
         api.delete(queue)
-        found = scrape("admitted_workloads_total", None, cluster_queue=team.named("main"), priority_class="")
-        assert team.namespace not in found.text
+        eventually(lambda: team.namespace not in Scrape(operator, token).text)
 
 
 def test_by_default_nothing_is_counted_again_after_a_relist_or_a_restart(plane, team, token):

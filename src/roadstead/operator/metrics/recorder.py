@@ -4,9 +4,10 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from roadstead.api.core import PodSpec
 from roadstead.api.kueue.configuration import LocalQueueMetrics
 from roadstead.api.kueue.local_queue import LocalQueue
-from roadstead.api.kueue.names import GROUP
+from roadstead.api.kueue.names import ADMISSION_GATE, ELASTIC_GATE, POD_GROUP_NAME, TOPOLOGY_GATE, WORKLOAD_ANNOTATION
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.meta import Object, object_key
 from roadstead.api.pods import Pod
@@ -18,11 +19,11 @@ from roadstead.queueing.catalog import Catalog, respecified
 from roadstead.queueing.jobs.lineage import group_kind
 from roadstead.queueing.jobs.slices import REPLACED
 from roadstead.queueing.milestones import Milestone, Milestones
-from roadstead.queueing.topology.survey import workload_keys
+from roadstead.queueing.pods.pod import QueuedPod
 from roadstead.scheduling.decisions import Admit, Decision
 
 REMEMBERED_GATES = 10_000
-_POD_GROUP = f"{GROUP}/pod-group-name"
+_PODS = Pod, QueuedPod
 
 
 class Recorder:
@@ -141,15 +142,16 @@ class Recorder:
             self._in_cluster_queue(preemption.preemptor.queue, "preempted_workloads_total", reason=preemption.ground)
 
     def _pod_changed(self, _: str, old: Object | None, new: Object | None) -> None:
-        if not (isinstance(old, Pod) and isinstance(new, Pod) and old.spec.scheduling_gates):
+        if not (isinstance(old, _PODS) and isinstance(new, _PODS) and (gates := _opened(old.spec, new.spec))):
             return
-        workload = next(map(self._catalog.workloads.get, workload_keys(new)), None)
+        name = new.metadata.annotations.get(WORKLOAD_ANNOTATION, "")
+        workload = self._catalog.workloads.get(object_key(new.metadata.namespace, name))
         if not (workload and (quota := workload.quota) and (admitted := workload.holds("Admitted"))):
             return
         seconds = max(0, (datetime.now(UTC) - admitted.last_transition_time).total_seconds())
-        grouped = str(_POD_GROUP in new.metadata.labels or _POD_GROUP in new.metadata.annotations).lower()
-        for gate in set(old.spec.scheduling_gates).difference(new.spec.scheduling_gates):
-            if gate.name.startswith(f"{GROUP}/") and (opened := (new.metadata.uid, gate.name)) not in self._opened:
+        grouped = str(POD_GROUP_NAME in new.metadata.labels or POD_GROUP_NAME in new.metadata.annotations).lower()
+        for gate in gates:
+            if (opened := (new.metadata.uid, gate)) not in self._opened:
                 self._opened[opened] = None
                 if len(self._opened) > REMEMBERED_GATES:
                     self._opened.popitem(last=False)
@@ -157,9 +159,15 @@ class Recorder:
                     quota.cluster_queue,
                     "pod_scheduling_gate_removal_seconds",
                     seconds,
-                    name=gate.name,
+                    name=gate,
                     is_group=grouped,
                 )
+
+
+def _opened(old: PodSpec, new: PodSpec) -> set[str]:
+    """A topology gate that goes along with the admission gate was never waited at."""
+    gone = {each.name for each in old.scheduling_gates} - {each.name for each in new.scheduling_gates}
+    return gone & {ELASTIC_GATE, ADMISSION_GATE if ADMISSION_GATE in gone else TOPOLOGY_GATE}
 
 
 def _priority_class(workload: Workload) -> str:
