@@ -180,3 +180,12 @@ def test_an_owner_reclaims_from_a_borrower_in_another_namespace(api):
     assert says(victim, "Preempted") == ("True", "InCohortReclamation")
     assert owner.namespace in borrower.told(victim, "Preempted")
     eventually(lambda: "PreemptedWorkload" in owner.events(owner.workload_of(modest)))
+
+
+def test_a_slice_and_the_one_that_it_replaces_are_reported_as_the_larger(team):
+    queue = team.queue(cpu=5)
+    team.admitted(team.workload("old", count=3))
+    team.workload("new", count=5, annotations={f"{K}workload-slice-replacement-for": f"{team.namespace}/old"})
+    for each in queue, team.local_queue():
+        status = team.until(each, lambda latest: counts(latest) == [0, 2, 2])["status"]
+        assert [status[f"flavors{of}"][0]["resources"][0]["total"] for of in ("Reservation", "Usage")] == ["5", "5"]

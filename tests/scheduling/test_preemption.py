@@ -82,3 +82,14 @@ def test_a_preemptor_that_changes_while_it_waits_is_admitted_as_it_now_is(world)
     world.wait(PATIENCE)
     world.release("victim")
     assert world.count_of("urgent") == 1
+
+
+def test_a_preemptor_whose_victim_goes_to_another_is_counted_as_skipped(world):
+    world.queue("borrower", on("default", cpu=0), cohort="lab")
+    for name in "ab":
+        world.queue(name, on("default", cpu=1), cohort="lab", reclaim="Any")
+    world.submit("victim", "borrower", cpu=2, slow=True)
+    with world.at_once():
+        for name in "ab":
+            world.submit(name, name, cpu=1)
+    assert [world.scheduler.queue(name).preemption_skips for name in "ab"] == [0, 1]

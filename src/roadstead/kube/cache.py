@@ -46,6 +46,9 @@ class Cache:
     def find(self, resource: Resource[ObjectT]) -> Informer[ObjectT] | None:
         return self._informers.get(resource)
 
+    def of_kind(self, group: str, kind: str) -> list[Informer[Any]]:
+        return [each for of, each in self._informers.items() if of.kind == kind and of.group == group]
+
     async def run(self) -> None:
         running: dict[Informer[Any], asyncio.Task[None]] = {}
         async with asyncio.TaskGroup() as group:

@@ -7,8 +7,8 @@ from typing import Any
 from roadstead.api.kueue.configuration import Configuration, Metrics
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.admission import Hook
+from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
-from roadstead.kube.inventory import Inventory
 from roadstead.kube.writer import Writer
 from roadstead.operator.journal import log_milestone
 from roadstead.operator.kinds import QueuedKinds
@@ -30,7 +30,7 @@ from roadstead.queueing.workloads.wiring import workload_controllers
 
 class Operator:
     def __init__(self, client: Client, settings: Configuration, may_write: Callable[[], bool]) -> None:
-        self.cache = Inventory(client)
+        self.cache = Cache(client)
         self._writer = writer = Writer(client, self.cache, may_write)
         self._catalog = catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)

@@ -40,6 +40,7 @@ class Queue(Node):
         self.always_places = False  # all its flavors have one, so pods are placed without asking for it
         self.provisioned: frozenset[str] = frozenset()  # flavors whose nodes are made only once quota is reserved
         self.waitlist = Waitlist()
+        self.preemption_skips = 0  # in its latest round, those who would have preempted, had others not gone first
         # By priority, so that a search for victims never visits those that it may not take.
         self.holders: dict[int, dict[str, Holder]] = {}
 

@@ -40,6 +40,7 @@ class Round:
         for bid in in_order([self._bid(queue, waiter) for queue, waiter in first]):
             if self._serve(bid):
                 continue
+            bid.queue.preemption_skips += bool(bid.assignment.victims)
             if self._firm:
                 last.append((bid.queue, bid.waiter))
             else:
@@ -64,7 +65,7 @@ class Round:
         last: list[tuple[Queue, Waiter]] = []
         displaced = {key for claim in self._firm for key in claim.displaced}
         for queue in list(self.tree.lively):
-            aside = queue.waitlist.aside
+            aside, queue.preemption_skips = queue.waitlist.aside, 0
             first += [(queue, waiter) for waiter in aside.values()]
             if head := queue.waitlist.head():
                 (last if aside or head.request.key in displaced else first).append((queue, head))

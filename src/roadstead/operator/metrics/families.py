@@ -23,6 +23,7 @@ _MEANINGS = {
     "reserving_active_workloads": "Unfinished Workloads that hold quota",
     "admitted_active_workloads": "Unfinished Workloads that are admitted",
     "finished_workloads": "Finished Workloads that have not been deleted",
+    "admission_cycle_preemption_skips": "Preemptors that others got ahead of in the ClusterQueue's latest round",
     "cluster_queue_status": "1 for the state that the ClusterQueue is in, and 0 for the others",
     "cluster_queue_info": "Always 1; the labels give the ClusterQueue's place among the cohorts",
     "cluster_queue_nominal_quota": "The ClusterQueue's own quota",

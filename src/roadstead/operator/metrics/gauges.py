@@ -75,6 +75,8 @@ class Gauges:
         state = "terminating" if queue.deleting else "pending" if self._admitter.inactive(queue.key) else "active"
         for each in ("pending", "active", "terminating"):
             yield Reading("cluster_queue_status", labels | {"status": each}, each == state)
+        if scheduled := self._scheduler.queue(queue.key):
+            yield Reading("admission_cycle_preemption_skips", labels, scheduled.preemption_skips)
         yield Reading("cluster_queue_info", labels | self._ancestry(queue.spec.cohort_name), 1)
 
     def _ancestry(self, parent: str, alone: str = "") -> Labels:

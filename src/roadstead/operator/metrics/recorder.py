@@ -11,7 +11,7 @@ from roadstead.api.kueue.names import ADMISSION_GATE, ELASTIC_GATE, POD_GROUP_NA
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.meta import Object, object_key
 from roadstead.api.pods import Pod
-from roadstead.kube.inventory import Inventory
+from roadstead.kube.cache import Cache
 from roadstead.operator.metrics.scope import cohort_names, is_shown, lineage
 from roadstead.operator.metrics.series import OPERATOR, Series, Subject
 from roadstead.queueing.admitter import Admitter
@@ -31,7 +31,7 @@ class Recorder:
 
     def __init__(
         self,
-        cache: Inventory,
+        cache: Cache,
         catalog: Catalog,
         admitter: Admitter,
         milestones: Milestones,
