@@ -85,13 +85,14 @@ def team(api):
 
 
 def reservations(history):
-    """The number of pods that a Workload had quota for, or why it had none, at each change."""
+    """The number of pods that a StatefulSet had quota for, or why it had none, at each change."""
 
     def standing(workload):
         admission = workload.get("status", {}).get("admission")
         return admission["podSetAssignments"][0]["count"] if admission else says(workload, "QuotaReserved")[1]
 
-    return [each for each, _ in groupby(standing(workload) for _, workload in history.until_now())]
+    versions = (each for _, each in history.until_now() if each["metadata"]["name"].startswith("statefulset-"))
+    return [each for each, _ in groupby(map(standing, versions))]
 
 
 def test_the_upstream_examples_run_and_are_listed(plane, team, api, tmp_path):

@@ -1,6 +1,7 @@
 """Pods that have no Workload: there is none yet, or the one that has the name is not theirs."""
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 
 from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION
 from roadstead.api.kueue.workload import WORKLOADS, Workload
@@ -18,7 +19,7 @@ def part(pods: Sequence[QueuedPod], workload: Workload | None) -> tuple[list[Que
     """Those that the Workload is for, and the others."""
     if workload is None:
         return [], list(pods)
-    meta, owners = workload.metadata, owner_uids(workload)
+    meta, owners, controller = workload.metadata, owner_uids(workload), workload.metadata.controller
     owned = any(each.metadata.uid in owners for each in pods)
     # What was made for pods that are all gone is not for the next to take the name.
     bygone = owners and not owned and all(map(is_pod, meta.owner_references))
@@ -26,15 +27,15 @@ def part(pods: Sequence[QueuedPod], workload: Workload | None) -> tuple[list[Que
 
     def belongs(pod: QueuedPod) -> bool:
         if not pod.group:
-            return meta.controller is not None and meta.controller.uid == pod.metadata.uid
-        if meta.controller and is_pod(meta.controller):
+            return controller is not None and controller.uid == pod.metadata.uid
+        if controller and is_pod(controller):
             return False
         if pod.metadata.uid in owners:
             return True
-        welcome = GROUP_WORKLOAD_ANNOTATION in meta.annotations or (prebuilt_name(pod) and not meta.controller)
+        welcome = GROUP_WORKLOAD_ANNOTATION in meta.annotations or (prebuilt_name(pod) and not controller)
         return bool(welcome) and not (closed and pod.gated)
 
-    return [each for each in pods if belongs(each)], [each for each in pods if not belongs(each)]
+    return list(filter(belongs, pods)), list(filterfalse(belongs, pods))
 
 
 def arrive(visit: Visit, pods: Sequence[QueuedPod], workload: Workload | None, *, in_use: bool) -> Iterator[Effect]:

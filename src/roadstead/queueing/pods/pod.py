@@ -66,7 +66,7 @@ class QueuedPod(Object, dict=True):
 
     # Where it belongs
 
-    @property
+    @cached_property
     def group(self) -> str:
         return self.metadata.annotations.get(POD_GROUP_NAME) or self.metadata.labels.get(POD_GROUP_NAME, "")
 
@@ -78,7 +78,7 @@ class QueuedPod(Object, dict=True):
     def role(self) -> str:
         return self.metadata.annotations.get(ROLE_ANNOTATION) or role_hash(self.spec_json())
 
-    @property
+    @cached_property
     def group_size(self) -> int | None:
         """None if it cannot be read."""
         return read_positive(self.metadata.annotations.get(POD_GROUP_SIZE_ANNOTATION, "")) if self.group else 1

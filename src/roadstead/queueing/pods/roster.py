@@ -1,10 +1,11 @@
 """The pods of one Workload, sorted into its pod sets."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from roadstead.api.core import read_template
+from roadstead.api.core import ResourceList, read_template
 from roadstead.api.kueue.names import ADMISSION_GATE
 from roadstead.api.kueue.workload import PodSet, Workload
 from roadstead.api.meta import OwnerReference
@@ -13,7 +14,7 @@ from roadstead.queueing.jobs.lineage import group_kind
 from roadstead.queueing.pods.pod import TERMINATION_TARGET, QueuedPod, Stage
 from roadstead.queueing.pods.shapes import beyond
 from roadstead.queueing.pods.visit import Visit
-from roadstead.scheduling.accounting import pod_requests
+from roadstead.scheduling.accounting import Amounts, pod_requests
 
 REPLACEMENT_WAIT = timedelta(minutes=10)
 """How long a deleted pod is kept for its replacement to come. Kueue keeps it for ever, and so hangs its deletion."""
@@ -74,6 +75,7 @@ class Roster:
         """Live pods that the Workload has no place for, and why."""
         self.at: dict[Stage, list[QueuedPod]] = {stage: [] for stage in Stage}
         self._visit = visit
+        self._allowances: dict[str, list[Amounts]] = {}
         for pod in pods:
             self._enlist(pod)
         self.in_doubt = {each.key for each in self.at[Stage.GATED] if visit.in_doubt(each)}
@@ -93,18 +95,18 @@ class Roster:
             crew.pods[stage].append(pod)
 
     def _uncovered(self, pod: QueuedPod, pod_set: PodSet) -> str | None:
-        """A template that was written by hand lacks what the API server gives a pod, but is charged for it."""
+        if pod_set.name not in self._allowances:
+            self._allowances[pod_set.name] = list(self._charged(pod_set, pod.spec.overhead))
+        excesses = [beyond(pod.requests, each) for each in self._allowances[pod_set.name]]
+        return excesses[-1] if excesses and all(excesses) else None
+
+    def _charged(self, pod_set: PodSet, overhead: ResourceList) -> Iterator[Amounts]:
+        """A template that was written by hand lacks the defaults that a pod gets, but is charged for them."""
         spec = read_template(pod_set.template).spec
         ranges = sorted(self._visit.catalog.limit_ranges_in[self._visit.namespace], key=lambda each: each.key)
-        resource = None
         for limits in ([], [item for each in ranges for item in each.spec.limits]):
-            try:
-                resource = beyond(pod.requests, pod_requests(spec, limits, pod.spec.overhead))
-            except ValueError:
-                continue
-            if resource is None:
-                break
-        return resource
+            with suppress(ValueError):
+                yield pod_requests(spec, limits, overhead)
 
     @property
     def busy(self) -> bool:
