@@ -12,6 +12,7 @@ COMPATIBILITY = Path(__file__).parents[2] / "docs/compatibility.md"
 
 def test_every_example_of_served_kinds_is_accepted_or_listed(operated):
     kubectl = Kubectl(operated.programs, operated.kubeconfig)
+    kubectl.run("create", "serviceaccount", "default")
     served = set(kubectl("api-versions").split())
     tried, refused = [], []
     for example in sorted(shared("upstream/examples/kueue").iterdir()):

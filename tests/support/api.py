@@ -3,6 +3,7 @@
 import base64
 import http.client
 import json
+import select
 import ssl
 import tempfile
 import threading
@@ -52,6 +53,8 @@ class Api:
         if not hasattr(self._local, "connection"):
             self._local.connection = http.client.HTTPSConnection(self._address, context=self._tls, timeout=60)
         connection = self._local.connection
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:  # The server has closed an idle one.
+            connection.close()
         try:
             connection.request(method, path, None if body is None else json.dumps(body), {"Content-Type": content_type})
             response = connection.getresponse()

@@ -107,8 +107,8 @@ def _job_of(workload: Workload) -> OwnerReference | None:
 
 
 def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
-    """By the UID of its job. A job whose Workload was replaced may still own the finished one."""
-    ordered = sorted(workloads, key=lambda each: (not _holds(each, "Finished"), _created(each)))
+    """By the UID of its job. A job can also own a finished one, or a larger slice that still waits."""
+    ordered = sorted(workloads, key=lambda each: (not _holds(each, "Finished"), bool(each.quota), _created(each)))
     return {(_job_of(each) or each.metadata).uid: each for each in ordered}
 
 
