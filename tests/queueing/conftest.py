@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.api import Api
 from tests.support.operator import Operator
+from tests.support.proxy import Proxy
 from tests.support.team import Team
 
 
@@ -22,3 +23,24 @@ def api(operated):
 @pytest.fixture
 def team(api):
     return Team(api)
+
+
+# For the modules that kill their operator, or tamper with its requests.
+
+
+@pytest.fixture(scope="module")
+def plane(control_plane):
+    with control_plane() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def proxy(plane):
+    with Proxy(plane) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def operator(proxy):
+    with Operator(proxy.kubeconfig) as started:
+        yield started

@@ -4,8 +4,6 @@ import pytest
 
 from tests.support.api import Api, Refused
 from tests.support.history import History
-from tests.support.operator import Operator
-from tests.support.proxy import Proxy
 from tests.support.team import K, Team, holds, says, set_condition, template
 from tests.support.waiting import eventually
 
@@ -16,18 +14,6 @@ SLOW = "example.com/slow"
 @pytest.fixture(scope="module")
 def plane(control_plane):
     with control_plane(controllers=True, disable_admission=["ServiceAccount"]) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def proxy(plane):
-    with Proxy(plane) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def operator(proxy):
-    with Operator(proxy.kubeconfig) as started:
         yield started
 
 

@@ -7,28 +7,8 @@ import pytest
 
 from tests.support.api import Api, Refused
 from tests.support.history import History
-from tests.support.operator import Operator
-from tests.support.proxy import Proxy
 from tests.support.team import Team, holds, says
 from tests.support.waiting import eventually
-
-
-@pytest.fixture(scope="module")
-def plane(control_plane):
-    with control_plane() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def proxy(plane):
-    with Proxy(plane) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def operator(proxy):
-    with Operator(proxy.kubeconfig) as started:
-        yield started
 
 
 @pytest.fixture

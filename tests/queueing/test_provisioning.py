@@ -3,32 +3,12 @@ import pytest
 from tests.queueing.autoscaler import REQUEST, Autoscaler
 from tests.queueing.checking import active_check, check_of, evictions, say, states, strategy
 from tests.support.api import Api
-from tests.support.operator import Operator
-from tests.support.proxy import Proxy
 from tests.support.team import K, Team, condition, holds, says, template
 from tests.support.waiting import eventually
 
 CLASS = "best-effort-atomic-scale-up.autoscaling.x-k8s.io"
 CONSUME = "autoscaling.x-k8s.io/consume-provisioning-request"
 REJECTED = "True", "DeactivatedDueToAdmissionCheck"
-
-
-@pytest.fixture(scope="module")
-def plane(control_plane):
-    with control_plane() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def proxy(plane):
-    with Proxy(plane) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def operator(proxy):
-    with Operator(proxy.kubeconfig) as started:
-        yield started
 
 
 @pytest.fixture

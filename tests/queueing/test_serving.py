@@ -308,3 +308,20 @@ def test_a_namespace_goes_whatever_state_its_pods_are_in(team, api):
     api.delete(namespace)
     eventually(lambda: not api.get(namespace), timeout=90)
     team.uses(0)
+
+
+def test_a_stateful_set_that_adopts_running_pods_is_not_charged_for_them_again(team, api):
+    team.queue(cpu=4)
+    first = team.stateful_set(2)
+    team.serves(first, 2)
+    api.delete(first, "Orphan")
+    team.gone(first)
+    second = team.stateful_set(2)
+    team.waits(team.workload_of(second), "were adopted")
+    team.uses("2")
+    for pod in team.serves(second, 2):
+        api.delete(pod)
+        team.gone(pod)
+    team.serves(second, 2)
+    team.admitted(team.workload_of(second))
+    team.uses("2")

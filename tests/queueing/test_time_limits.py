@@ -128,6 +128,25 @@ def test_a_finished_workload_is_deleted_and_its_job_kept(team):
     assert team.api.get(kept) and team.api.get(old) and not team.workloads_of(old)
 
 
+def test_retention_neither_revives_a_job_that_cannot_start_nor_deletes_one_that_only_cannot_grow(team):
+    running = team.admitted(team.workload("old"))
+    owner = team.create("ConfigMap", "job")
+    growth = team.workload("new", 9, annotations={f"{K}workload-slice-replacement-for": f"{team.namespace}/old"})
+    failed = team.workload("failed", 9)
+    reference = {"apiVersion": "v1", "kind": "ConfigMap", "name": "job", "uid": owner["metadata"]["uid"]}
+    for each in growth, failed:
+        team.api.patch(each, {"metadata": {"ownerReferences": [reference]}})
+    team.api.edit_status(failed, lambda status: set_condition(status, "Finished", True, "FailedToStart"))
+    team.api.edit_status(growth, lambda status: set_condition(status, "DeactivationTarget", True, "AdmissionCheck"))
+    backdate(team, team.until(growth, lambda latest: holds(latest, "Evicted")), "Evicted", KEPT)
+    backdate(team, failed, "Finished", KEPT)
+
+    witness = team.finish(team.workload("witness"))
+    nearly(team, witness, "Finished", KEPT)
+    team.gone(witness)
+    assert all(map(team.api.get, (owner, failed, running)))
+
+
 def test_all_owners_go_whatever_their_kind_but_not_one_made_anew(team):
     api = team.api
     version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}

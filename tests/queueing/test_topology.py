@@ -158,6 +158,32 @@ def test_a_node_that_a_finishing_job_no_longer_needs_can_go(team, api):
     assert not condition(api.get(workload), "Evicted")
 
 
+def test_the_places_of_pods_that_are_done_go_to_others(team, api):
+    hall = Hall(team, a1=2, a2=2).open()
+    workload = team.admitted(hall.workload("job", 4))
+    pods = [hall.pod(f"pod-{rank}", workload, rank) for rank in range(4)]
+    for pod in pods:
+        hall.bind(pod)
+    waiting = team.waits(hall.workload("next", 3), "no single rack")
+    api.patch(workload, {"status": {"reclaimablePods": [{"name": "main", "count": 3}]}}, "status")
+    for pod in pods[:3]:
+        api.patch(pod, {"status": {"phase": "Succeeded"}}, "status")
+    assert hall.hosts(team.admitted(waiting)) == {"a1": 2, "a2": 1}
+    hall.moved(workload, a2=1)
+
+    api.patch(pods[3], {"status": {"phase": "Succeeded"}}, "status")
+    api.patch(workload, {"status": {"reclaimablePods": [{"name": "main", "count": 4}]}}, "status")
+    hall.moved(workload)
+
+
+def test_an_elastic_job_waits_and_preempts_nobody(team):
+    hall = Hall(team, a1=1).open(preemption={"withinClusterQueue": "LowerPriority"})
+    low = team.admitted(hall.workload("low", 1))
+    job = team.job("elastic", priority=team.priority_class("high", 9), annotations={f"{K}elastic-job": "true"})
+    team.waits(team.workload_of(job), "which an elastic job cannot use")
+    assert not condition(team.api.get(low), "Evicted")
+
+
 def test_a_topology_is_kept_while_a_flavor_names_it(team, api):
     hall = Hall(team)
     team.until(hall.topology, lambda latest: latest["metadata"].get("finalizers"))

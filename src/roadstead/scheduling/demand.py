@@ -45,6 +45,7 @@ class PodSetDemand(Model, cache_hash=True):
     """What it takes of a node. That can be more or less."""
     topology: TopologyRequest | None = None
     min_count: int | None = None
+    elastic: bool = False
     constraints: Constraints = Constraints()
 
     @property

@@ -28,7 +28,9 @@ def topology_objection(
 ) -> Unplaceable | None:
     terrain = queue.terrains.get(flavor.key)
     cause = ""
-    if not asks_for_topology(pod_set.topology):
+    if terrain and pod_set.elastic:
+        cause = "it has a topology, which an elastic job cannot use"
+    elif not asks_for_topology(pod_set.topology):
         if terrain and not queue.always_places:
             cause = "it is only for pod sets that ask for a topology"
     elif terrain:

@@ -9,7 +9,7 @@ import msgspec
 from roadstead.api.core import LimitRangeItem, PodSpec, ResourceList, read_template
 from roadstead.api.kueue.configuration import Resources
 from roadstead.api.kueue.layout import pack, unpack
-from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
+from roadstead.api.kueue.names import ELASTIC_JOB_ANNOTATION, SLICE_REPLACEMENT_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload
 from roadstead.api.meta import find_condition
@@ -73,6 +73,9 @@ def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, ti
     With `timeouts_requeue`, one whose pods were not ready in time has lost its place in the queue.
     """
     counts = needed_counts(workload)
+    pod_sets = tuple(surroundings.demand(each, counts[each.name]) for each in workload.spec.pod_sets)
+    if workload.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true":
+        pod_sets = tuple(each.replace(elastic=True) for each in pod_sets)
     return Request(
         key=workload.key,
         uid=workload.metadata.uid,
@@ -81,7 +84,7 @@ def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, ti
         queued_at=_queued_at(workload, timeouts_requeue),
         local_queue=workload.local_queue_key,
         replaces=workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""),
-        pod_sets=tuple(surroundings.demand(each, counts[each.name]) for each in workload.spec.pod_sets),
+        pod_sets=pod_sets,
     )
 
 

@@ -17,6 +17,7 @@ from roadstead.api.quantity import from_units, to_units
 from roadstead.cli.summaries.reader import Forbidden, Reader
 from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod, oldest_first
 from roadstead.scheduling.accounting import in_units, pod_requests
+from roadstead.scheduling.workloads import usage_of
 
 JobState = Literal["Pending", "Reserved", "Admitted", "Evicting", "Inactive", "Unqueued", "Succeeded", "Failed"]
 
@@ -164,7 +165,9 @@ def _state(workload: Workload) -> tuple[JobState, str]:
 
 
 def _resources(workload: Workload) -> dict[str, str]:
-    """What it was given, else what the operator says that it needs, else what its templates ask for."""
+    """What it holds or last held, else what the operator says that it needs, else what its templates ask for."""
+    if quota := workload.quota:
+        return _total({pool.resource: from_units(pool.resource, n)} for pool, n in usage_of(workload, quota).items())
     if admission := workload.status.admission:
         return _total(each.resource_usage for each in admission.pod_set_assignments)
     if requests := workload.status.resource_requests:

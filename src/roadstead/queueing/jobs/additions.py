@@ -39,8 +39,6 @@ def additions_for(catalog: Catalog, workload: Workload, admission: Admission) ->
                 raise MissingFlavor(name)
             additions.add(node_selector=flavor.spec.node_labels, tolerations=flavor.spec.tolerations)
         if is_elastic(workload):
-            if assignment.topology_assignment:
-                raise Conflict("an elastic job cannot be placed by topology; use a queue with a flavor that has none")
             marks = {key: value for key, value in workload.metadata.labels.items() if key == ELASTIC_LABEL}
             additions.add(labels=marks, annotations={SLICE_NAME_ANNOTATION: chain_name(workload)})
             additions.gates.append(ELASTIC_GATE)

@@ -39,6 +39,9 @@ class Fitting:
     def reason_to_hold(self) -> str | None:
         if self._visit.order and self.paused:
             return f"Its {self._visit.order.kind.resource.kind} is scaled to zero"
+        order, roster = self._visit.order, self._roster
+        if order and order.kind.running(order.parent) and not (roster.pods or roster.owners):
+            return "Its pods were adopted, and run on the Workload that they started with"
         return self.misfit and f"It is being queued again: {self.misfit}"
 
     def _current_claim(self) -> Claim | None:

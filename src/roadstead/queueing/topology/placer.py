@@ -1,5 +1,6 @@
-"""Gives nodes to Workloads that already hold quota: to those whose nodes were made for them, and when one fails."""
+"""Changes the nodes of Workloads that hold quota: when nodes were made for them, fail, or are no longer needed."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -14,7 +15,15 @@ from roadstead.kube.writer import Writer
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.revision import Revision
-from roadstead.queueing.topology.survey import Placed, Survey, hostnames, placed_sets, workload_keys
+from roadstead.queueing.topology.survey import (
+    Placed,
+    Survey,
+    address_of,
+    hostnames,
+    placed_names,
+    placed_sets,
+    workload_keys,
+)
 from roadstead.scheduling.obstacles import NoRoom, describe
 from roadstead.scheduling.topology.repair import repair
 from roadstead.scheduling.topology.siting import Party, find_plan
@@ -59,8 +68,8 @@ class Placer:
             self._notify(self._depending_on[dependency])
 
     def _pod_changed(self, _: str, old: Pod | None, new: Pod | None) -> None:
-        if old and old.spec.node_name and not (new and not new.deleting):
-            for key in workload_keys(old):
+        for key in workload_keys(old):
+            if placed_names(self._catalog.workloads.get(key)):
                 self.controller.add(key)
 
     def _listed(self) -> None:
@@ -87,6 +96,8 @@ class Placer:
         if key not in self._moves:
             if _deferred(quota):
                 yield from self._place(workload, quota, now)
+            elif spared := self._spared(workload):
+                self._move(workload, quota, spared, "NodesReleased", "Gave up the places that it no longer needs")
             else:
                 self._repair(revision, quota)
         if move := self._moves.get(key):
@@ -108,6 +119,18 @@ class Placer:
             return
         yield event(WORKLOADS, workload, "SecondPassFailed", f"It cannot be placed yet: {problem}", warning=True)
         yield Wake(now + RETRY)
+
+    def _spared(self, workload: Workload) -> dict[str, Layout]:
+        """Smaller layouts for the pod sets that need fewer places than they have, once it is clear which they need."""
+        needed, layouts = needed_counts(workload), {}
+        for pod_set, _, layout in placed_sets(workload):
+            places = Counter(dict(layout.domains))
+            if needed[pod_set.name] < places.total() and not self._survey.stopping(workload):
+                used = Counter(address_of(pod, layout) for pod in self._survey.pods_of(workload, pod_set.name))
+                kept = tuple((address, min(count, used[address])) for address, count in layout.domains if used[address])
+                if used.total() == sum(count for _, count in kept) == needed[pod_set.name]:
+                    layouts[pod_set.name] = layout._replace(domains=kept)
+        return layouts
 
     def _repair(self, revision: Revision, quota: Admission) -> None:
         workload = revision.stored

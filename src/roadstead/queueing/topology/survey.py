@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from roadstead.api.kueue.layout import Layout, unpack
-from roadstead.api.kueue.names import POD_SET_LABEL, WORKLOAD_ANNOTATION
+from roadstead.api.kueue.layout import Address, Layout, unpack
+from roadstead.api.kueue.names import POD_SET_LABEL, TOPOLOGY_GATE, WORKLOAD_ANNOTATION
 from roadstead.api.kueue.topology import HOSTNAME_LABEL
 from roadstead.api.kueue.workload import PodSet, PodSetAssignment, Workload
 from roadstead.api.meta import object_key
@@ -48,6 +48,13 @@ def workload_keys(pod: Pod | None) -> list[str]:
     return [object_key(pod.metadata.namespace, name)] if pod and name else []
 
 
+def address_of(pod: Pod, layout: Layout) -> Address | None:
+    """Where the pod has been pinned to. None while it is behind the gate."""
+    if any(gate.name == TOPOLOGY_GATE for gate in pod.spec.scheduling_gates):
+        return None
+    return tuple(pod.spec.node_selector.get(level, "") for level in layout.levels)
+
+
 def hostnames(node: Node | None) -> list[str]:
     return [node.metadata.labels.get(HOSTNAME_LABEL, "")] if node else []
 
@@ -81,6 +88,9 @@ class Survey:
         """Those that have not ended, and have not been told to."""
         pods = self._pods_of[workload.key]
         return [p for p in pods if p.metadata.labels.get(POD_SET_LABEL) == pod_set and not (p.deleting or p.finished)]
+
+    def stopping(self, workload: Workload) -> bool:
+        return any(pod.deleting and pod.spec.node_name for pod in self._pods_of[workload.key])
 
     def _pods_listed(self) -> None:
         for node in self.nodes:

@@ -14,7 +14,15 @@ from roadstead.kube.writer import Writer
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.topology.placer import Placer
 from roadstead.queueing.topology.ranks import ranks_of, seat
-from roadstead.queueing.topology.survey import LIVE_PODS, Placed, Survey, placed_names, placed_sets, workload_keys
+from roadstead.queueing.topology.survey import (
+    LIVE_PODS,
+    Placed,
+    Survey,
+    address_of,
+    placed_names,
+    placed_sets,
+    workload_keys,
+)
 
 
 class Ungater:
@@ -46,8 +54,7 @@ class Ungater:
         taken: Counter[Address] = Counter()
         waiting: dict[str, Pod] = {}
         for pod in self._survey.pods_of(workload, placed.pod_set.name):
-            address = tuple(pod.spec.node_selector.get(level, "") for level in layout.levels)
-            if not any(gate.name == TOPOLOGY_GATE for gate in pod.spec.scheduling_gates):
+            if address := address_of(pod, layout):
                 taken[address] += 1
                 if all(address) and address not in counts and not pod.spec.node_name:
                     yield _abandon(pod, address, now)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from roadstead.api.duration import Duration, parse_duration
 from roadstead.api.kueue.configuration import WorkloadRetention
-from roadstead.api.kueue.names import IN_USE_FINALIZER
+from roadstead.api.kueue.names import IN_USE_FINALIZER, SLICE_REPLACEMENT_ANNOTATION
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
@@ -49,11 +49,18 @@ class RetentionController:
         if workload is None:
             return
         finished = workload.holds("Finished")
+        if finished and finished.reason == "FailedToStart" and workload.metadata.owner_references:
+            return  # Its job would get another, which would preempt others only to fail in the same way.
         if finished and self._after_finished is not None:
             expiry = finished.last_transition_time + self._after_finished
             yield from [Wake(expiry)] if now < expiry else _delete_workload(workload)
-        elif job_expiry := self._job_expiry(workload):
+        elif (job_expiry := self._job_expiry(workload)) and not self._only_growth(workload):
             yield from [Wake(job_expiry)] if now < job_expiry else self._delete_job(workload)
+
+    def _only_growth(self, workload: Workload) -> bool:
+        """Whether its job has another slice to run on."""
+        replaced = self._workloads.get(workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""))
+        return replaced is not None and not replaced.finished
 
     def _job_expiry(self, workload: Workload) -> datetime | None:
         if self._after_deactivated is None or workload.spec.active or workload.finished or workload.deleting:
