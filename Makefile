@@ -8,7 +8,7 @@ demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
 
 test: lint ## Every check and every test
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 quick: .venv/.synced ## Only the tests that need no control plane
 	$(BIN)/pytest -m "not cluster"
