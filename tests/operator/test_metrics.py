@@ -73,7 +73,7 @@ class TestWithEverythingOn:
 
     @pytest.fixture
     def scrape(self, operator, token):
-        """The first scrape in which the metric has the value."""
+        """A scrape begun after the metric had the value. The operator works on during one, so it is no snapshot."""
 
         def until(metric, value, /, **labels):
             def check():
@@ -81,6 +81,7 @@ class TestWithEverythingOn:
                 assert found(metric, **labels) == value, found.matching(metric)
                 return found
 
+            eventually(check, interval=0.2)
             return eventually(check, interval=0.2)
 
         return until

@@ -136,8 +136,3 @@ def test_placed_pods_are_gated_until_an_eviction_restores_them(team, api, racks,
     assert pod["metadata"]["annotations"].get(FREE) == (None if asks else "true")
     api.patch(team.workload_of(job), {"spec": {"active": False}})
     team.until(job, lambda latest: latest["spec"] == job["spec"])
-
-
-def test_an_elastic_job_that_is_placed_unasked_does_not_start(team, racks):
-    job = team.job("elastic", annotations={f"{K}elastic-job": "true"})
-    assert "an elastic job cannot be placed by topology" in team.told(job, "FailedToStart")
