@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from roadstead.api.core import LIMIT_RANGES, NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES
+from roadstead.api.core import LIMIT_RANGES, NAMESPACES, PRIORITY_CLASSES, RUNTIME_CLASSES, LimitRangeItem
 from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.cohort import COHORTS
@@ -31,7 +31,7 @@ class Catalog:
         self.local_queues = cache.informer(LOCAL_QUEUES)
         self.workloads = cache.informer(WORKLOADS)
 
-        self.limit_ranges_in = self.limit_ranges.index(lambda each: [each.metadata.namespace])
+        self._limit_ranges_in = self.limit_ranges.index(lambda each: [each.metadata.namespace])
         self.local_queues_in = self.local_queues.index(lambda each: [each.metadata.namespace])
         self.local_queues_of = self.local_queues.index(lambda each: [each.spec.cluster_queue])
         self.cluster_queues_with = self.cluster_queues.index(lambda each: each.spec.flavor_names)
@@ -43,6 +43,11 @@ class Catalog:
     def waiting_in(self, cluster_queue: str) -> Iterator[Workload]:
         for local_queue in self.local_queues_of[cluster_queue]:
             yield from (each for each in self.submitted_to[local_queue.key] if not each.status.admission)
+
+    def limits_in(self, namespace: str) -> list[LimitRangeItem]:
+        """In the order of their LimitRanges' names, since the first default wins."""
+        ranges = sorted(self._limit_ranges_in[namespace], key=lambda each: each.key)
+        return [item for each in ranges for item in each.spec.limits]
 
     def selects(self, selector: LabelSelector | None, namespace: str) -> bool:
         """A namespace that has not been seen yet is selected only by the selector that selects all."""

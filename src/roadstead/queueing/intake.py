@@ -78,9 +78,8 @@ class Intake:
 
     def surroundings(self, namespace: str) -> Surroundings:
         if namespace not in self._surroundings:
-            ranges = sorted(self._catalog.limit_ranges_in[namespace], key=lambda each: each.key)
             overheads = {each.key: each.overhead.pod_fixed for each in self._catalog.runtime_classes}
-            limits = [item for each in ranges for item in each.spec.limits]
+            limits = self._catalog.limits_in(namespace)
             self._surroundings[namespace] = Surroundings(
                 limits, overheads, self._resources, partial(self._devices.charge, namespace)
             )

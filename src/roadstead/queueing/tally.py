@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
 from roadstead.api.kueue.workload import Workload
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.intake import wants_quota
@@ -47,7 +46,7 @@ class Tally:
         """While a slice and the one that it replaces both hold quota, what they have in common counts once."""
         totals = self._totals.get(key) or Totals()
         for new in self._growing_in[key]:
-            old = self._catalog.workloads.get(new.metadata.annotations[SLICE_REPLACEMENT_ANNOTATION])
+            old = self._catalog.workloads.get(new.replaces)
             if old and old.quota and new.quota and old.local_queue_key == new.local_queue_key:
                 common = Counter(usage_of(old, old.quota)) & Counter(usage_of(new, new.quota))
                 reserving, admitted = totals.reserving, totals.admitted
@@ -82,5 +81,5 @@ class Tally:
 
 
 def _growing_in(workload: Workload) -> list[str]:
-    quota = workload.quota if SLICE_REPLACEMENT_ANNOTATION in workload.metadata.annotations else None
+    quota = workload.quota if workload.replaces else None
     return [workload.local_queue_key, quota.cluster_queue] if quota else []

@@ -9,9 +9,8 @@ import msgspec
 from roadstead.api.core import LimitRangeItem, PodSpec, ResourceList, read_template
 from roadstead.api.kueue.configuration import Resources
 from roadstead.api.kueue.layout import pack, unpack
-from roadstead.api.kueue.names import ELASTIC_JOB_ANNOTATION, SLICE_REPLACEMENT_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
-from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload
+from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, PodSetRequest, Workload, is_elastic
 from roadstead.api.meta import find_condition
 from roadstead.api.quantity import Quantity, QuantityError, from_units, to_units
 from roadstead.scheduling.accounting import Amounts, in_units, pod_requests, taken_on_node
@@ -74,7 +73,7 @@ def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, ti
     """
     counts = needed_counts(workload)
     pod_sets = tuple(surroundings.demand(each, counts[each.name]) for each in workload.spec.pod_sets)
-    if workload.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true":
+    if is_elastic(workload):
         pod_sets = tuple(each.replace(elastic=True) for each in pod_sets)
     return Request(
         key=workload.key,
@@ -83,7 +82,7 @@ def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, ti
         priority=workload.spec.priority or 0,
         queued_at=_queued_at(workload, timeouts_requeue),
         local_queue=workload.local_queue_key,
-        replaces=workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""),
+        replaces=workload.replaces,
         pod_sets=pod_sets,
     )
 
@@ -98,7 +97,7 @@ def reservation_of(workload: Workload, admission: Admission, surroundings: Surro
         priority=workload.spec.priority or 0,
         queued_at=_queued_at(workload, False),
         local_queue=workload.local_queue_key,
-        replaces=workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""),
+        replaces=workload.replaces,
         flavors={each.name: each.flavors for each in admission.pod_set_assignments},
         footprint=stored_footprint(workload, admission, surroundings),
         pods_ready=workload.holds("PodsReady") is not None,

@@ -160,9 +160,8 @@ def _check_weight(sharing: FairSharing | None) -> Errors:
 
 
 def _check_admission_checks(spec: ClusterQueueSpec) -> Errors:
-    flavors = [flavor.name for group in spec.resource_groups for flavor in group.flavors]
-    rules = spec.admission_checks_strategy.admission_checks if spec.admission_checks_strategy else ()
-    for index, rule in enumerate(rules):
+    flavors = spec.flavor_names
+    for index, rule in enumerate(spec.check_rules):
         if strangers := [name for name in rule.on_flavors if name not in flavors]:
             yield FieldError(
                 f"spec.admissionChecksStrategy.admissionChecks[{index}].onFlavors",

@@ -27,7 +27,7 @@ from roadstead.api.kueue.names import (
 )
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.validation import check_tolerations
-from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, Workload
+from roadstead.api.kueue.workload import Admission, PodSet, PodSetAssignment, Workload, is_elastic
 from roadstead.api.meta import FieldError, Object, find_condition
 from roadstead.api.model import to_json
 from roadstead.api.quantity import to_units
@@ -57,10 +57,6 @@ def _reserved(workload: Workload) -> bool:
     return condition is not None and condition.holds
 
 
-def _elastic(workload: Workload) -> bool:
-    return workload.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true"
-
-
 def _counts(workload: Workload) -> dict[str, int]:
     return {pod_set.name: pod_set.count for pod_set in workload.spec.pod_sets}
 
@@ -80,7 +76,7 @@ def _check_workload(workload: Workload) -> Errors:
             shrinkable.append(f"{path}.minCount")
     if len(shrinkable) > 1:
         yield FieldError(shrinkable[1], f"only one pod set may have it, and {shrinkable[0]} is set")
-    if shrinkable and _elastic(workload):
+    if shrinkable and is_elastic(workload):
         yield FieldError(shrinkable[0], f"cannot be combined with the annotation {ELASTIC_JOB_ANNOTATION}")
     yield from _check_status(workload)
 
@@ -177,7 +173,7 @@ def _check_reclaimable_counts(new: Workload, old: Workload | None) -> Errors:
             continue
         # Spec and status are written apart, so an elastic job that shrinks leaves a stale count for a moment.
         stale = old and reclaimable in old.status.reclaimable_pods
-        if not (old and stale and (_elastic(new) or _counts(old).get(reclaimable.name) == count)):
+        if not (old and stale and (is_elastic(new) or _counts(old).get(reclaimable.name) == count)):
             problem = f"cannot exceed the {count} pods of the set, but is {reclaimable.count}"
             yield FieldError(f"status.reclaimablePods[{index}].count", problem)
 
@@ -228,7 +224,7 @@ def _check_reclaimed_stay(new: Workload, old: Workload) -> Errors:
     """Quota that was given back may already be someone else's."""
     reclaimable = {each.name: each.count for each in new.status.reclaimable_pods}
     counts = _counts(new)
-    assignments = new.status.admission.pod_set_assignments if new.status.admission and _elastic(new) else ()
+    assignments = new.status.admission.pod_set_assignments if new.status.admission and is_elastic(new) else ()
     shrunk = {each.name for each in assignments if (each.count or 0) > counts.get(each.name, 0)}
     for before in old.status.reclaimable_pods:
         if reclaimable.get(before.name, 0) < before.count and before.name not in shrunk:

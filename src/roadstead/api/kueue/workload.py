@@ -9,7 +9,7 @@ from msgspec import field
 from roadstead.api.constraints import Count, Default, DnsLabel, KeyedBy, ObjectName, Positive, Rule, Size
 from roadstead.api.core import ResourceList
 from roadstead.api.kueue.flavor import PodToleration
-from roadstead.api.kueue.names import GROUP, VERSION
+from roadstead.api.kueue.names import ELASTIC_JOB_ANNOTATION, GROUP, SLICE_REPLACEMENT_ANNOTATION, VERSION
 from roadstead.api.kueue.placement import TopologyAssignment, TopologyRequest
 from roadstead.api.meta import Condition, Conditions, Object, Resource, find_condition
 from roadstead.api.model import Model
@@ -297,6 +297,11 @@ class Workload(Object):
         return None if self.finished else self.status.admission
 
     @property
+    def replaces(self) -> str:
+        """The key of the Workload that this one is a larger slice of, if any."""
+        return self.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, "")
+
+    @property
     def local_queue_key(self) -> str:
         return f"{self.metadata.namespace}/{self.spec.queue_name}"
 
@@ -329,6 +334,11 @@ class Workload(Object):
             field="spec.maximumExecutionTimeSeconds",
         ),
     )
+
+
+def is_elastic(job: Object) -> bool:
+    """This serves for a job and for its Workloads."""
+    return job.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true"
 
 
 WORKLOADS = Resource(GROUP, VERSION, "Workload", "workloads", Workload)

@@ -109,7 +109,7 @@ def _job_of(workload: Workload) -> OwnerReference | None:
 
 def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
     """By the UID of its job. A job can also own a finished one, or a larger slice that still waits."""
-    ordered = sorted(workloads, key=lambda each: (not _holds(each, "Finished"), bool(each.quota), _created(each)))
+    ordered = sorted(workloads, key=lambda each: (not each.holds("Finished"), bool(each.quota), _created(each)))
     return {(_job_of(each) or each.metadata).uid: each for each in ordered}
 
 
@@ -153,7 +153,7 @@ def _state(workload: Workload) -> tuple[JobState, str]:
             return "Evicting", eviction
         if workload.deleting:
             return "Evicting", "Its Workload is being deleted."
-        if _holds(workload, "Admitted"):
+        if workload.holds("Admitted"):
             return "Admitted", ""
         checks = [each.name for each in workload.status.admission_checks if each.state != "Ready"]
         return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""
@@ -245,10 +245,6 @@ def _total(parts: Iterable[ResourceList]) -> dict[str, str]:
     except ValueError:
         return {}
     return {resource: from_units(resource, amount) for resource, amount in sorted(units.items()) if amount}
-
-
-def _holds(workload: Workload, type: str) -> bool:
-    return any(each.type == type and each.holds for each in workload.status.conditions)
 
 
 def _created(stored: Object) -> datetime:

@@ -11,11 +11,10 @@ from roadstead.api.kueue.names import (
     UNCONSTRAINED_TOPOLOGY_ANNOTATION,
     WORKLOAD_ANNOTATION,
 )
-from roadstead.api.kueue.workload import Admission, Workload
+from roadstead.api.kueue.workload import Admission, Workload, is_elastic
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.slices import chain_name
 from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, Conflict
-from roadstead.queueing.jobs.terms import is_elastic
 from roadstead.queueing.jobs.topology import asked
 
 

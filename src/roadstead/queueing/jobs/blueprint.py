@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, IN_USE_FINALIZER, JOB_UID_LABEL
 from roadstead.api.kueue.validation_workload import admission_gates
-from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec
+from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec, is_elastic
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
-from roadstead.queueing.jobs.terms import is_elastic, passed_on, queue_of, time_limit
+from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
 from roadstead.queueing.jobs.topology import asked
 from roadstead.queueing.priorities import Rank
 

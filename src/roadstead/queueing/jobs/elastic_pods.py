@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from roadstead.api.kueue.names import ELASTIC_GATE, POD_SET_LABEL, SLICE_NAME_ANNOTATION
-from roadstead.api.kueue.workload import Workload
+from roadstead.api.kueue.workload import Workload, is_elastic
 from roadstead.api.meta import ObjectMeta, object_key
 from roadstead.api.pods import PODS, Pod
 from roadstead.kube.effects import Priority, Write, patch
@@ -13,7 +13,6 @@ from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.driver import STRAGGLER_MARGIN
 from roadstead.queueing.jobs.slices import chain_name
 from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, through_gates
-from roadstead.queueing.jobs.terms import is_elastic
 
 _UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS
 from roadstead.api.kueue.names import ELASTIC_GATE, QUEUE_LABEL
+from roadstead.api.kueue.workload import is_elastic
 from roadstead.api.meta import ObjectT
 from roadstead.api.model import Json, combined
 from roadstead.kube.admission import Hook, Review, Verdict, differs
 from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
 from roadstead.queueing.jobs.templates import Additions, reshape
-from roadstead.queueing.jobs.terms import is_elastic
 from roadstead.queueing.jobs.validation import known_pod_sets, review_job
 
 

@@ -13,7 +13,7 @@ from datetime import datetime
 from typing import Any
 
 from roadstead.api.kueue.names import IN_USE_FINALIZER
-from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
+from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload, is_elastic
 from roadstead.kube.effects import Effect, Priority, Wake, create, delete, patch, set_finalizer
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs import blueprint, prebuilt, slices, upkeep
@@ -27,7 +27,7 @@ from roadstead.queueing.jobs.policy import JobPolicy
 from roadstead.queueing.jobs.readiness import report_readiness
 from roadstead.queueing.jobs.scaling import Scaler, withdraw
 from roadstead.queueing.jobs.templates import Conflict
-from roadstead.queueing.jobs.terms import check_terms, is_elastic, prebuilt_name
+from roadstead.queueing.jobs.terms import check_terms, prebuilt_name
 from roadstead.queueing.jobs.validation import check_elastic
 from roadstead.queueing.priorities import rank_of
 from roadstead.queueing.revision import Revision

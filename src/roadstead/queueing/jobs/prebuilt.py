@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 
 from roadstead.api.kueue.names import IN_USE_FINALIZER, JOB_UID_LABEL
-from roadstead.api.kueue.workload import WORKLOADS, PodSet, Workload
+from roadstead.api.kueue.workload import WORKLOADS, PodSet, Workload, is_elastic
 from roadstead.api.meta import Object, Resource, object_key
 from roadstead.kube.effects import Event, Priority, Write, patch
 from roadstead.queueing.jobs.blueprint import size_misfit
 from roadstead.queueing.jobs.templates import as_stated, started
-from roadstead.queueing.jobs.terms import is_elastic, prebuilt_name, time_limit
+from roadstead.queueing.jobs.terms import prebuilt_name, time_limit
 from roadstead.queueing.jobs.topology import asked, asks_in_annotations
 
 

@@ -31,8 +31,8 @@ def current_and_next(own: Sequence[Workload]) -> tuple[Workload | None, Workload
     if not live:
         ended = [each for each in own if (end := each.holds("Finished")) and end.reason not in (REPLACED, "OutOfSync")]
         return ended[-1] if ended else None, None
-    current = min(live.values(), key=lambda each: _predecessor(each) in live)
-    return current, next((e for e in live.values() if _predecessor(e) == current.key and e is not current), None)
+    current = min(live.values(), key=lambda each: each.replaces in live)
+    return current, next((e for e in live.values() if e.replaces == current.key and e is not current), None)
 
 
 def as_first_slice(manifest: Json, resource: Resource[Object], job: Object, taken: Container[str]) -> Json:
@@ -63,10 +63,6 @@ def next_slice(
 
 def resized(workload: Workload, counts: Mapping[str, int]) -> tuple[PodSet, ...]:
     return tuple(each.replace(count=counts.get(each.name, each.count)) for each in workload.spec.pod_sets)
-
-
-def _predecessor(workload: Workload) -> str:
-    return workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, "")
 
 
 def _free_name(resource: Resource[Object], job: Object, after: str, taken: Container[str]) -> str:

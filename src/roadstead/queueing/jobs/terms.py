@@ -11,6 +11,7 @@ from roadstead.api.kueue.names import (
     QUEUE_LABEL,
 )
 from roadstead.api.kueue.validation_workload import check_gates, check_gates_only_go
+from roadstead.api.kueue.workload import is_elastic
 from roadstead.api.meta import FieldError, Object
 from roadstead.queueing.jobs.spelling import MAX_INT32, read_positive
 
@@ -29,11 +30,6 @@ def time_limit(job: Object) -> int | None:
 
 def prebuilt_name(job: Object) -> str:
     return job.metadata.annotations.get(PREBUILT_WORKLOAD) or job.metadata.labels.get(PREBUILT_WORKLOAD, "")
-
-
-def is_elastic(job: Object) -> bool:
-    """This serves for a Workload too."""
-    return job.metadata.annotations.get(ELASTIC_JOB_ANNOTATION) == "true"
 
 
 def passed_on(job: Object) -> dict[str, str]:

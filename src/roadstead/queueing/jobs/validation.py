@@ -4,12 +4,12 @@ from functools import partial
 
 from roadstead.api.checks import Errors, entry, newly_wrong
 from roadstead.api.kueue.names import ELASTIC_JOB_ANNOTATION, QUEUE_LABEL
-from roadstead.api.kueue.workload import PodSet
+from roadstead.api.kueue.workload import PodSet, is_elastic
 from roadstead.api.meta import FieldError, ObjectT
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
 from roadstead.queueing.jobs.templates import annotations_of
-from roadstead.queueing.jobs.terms import is_elastic, queue_of, review_terms
+from roadstead.queueing.jobs.terms import queue_of, review_terms
 from roadstead.queueing.jobs.topology import TOPOLOGY_ANNOTATIONS, check_topology
 
 _ELASTIC = entry("metadata.annotations", ELASTIC_JOB_ANNOTATION)

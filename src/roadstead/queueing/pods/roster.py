@@ -103,8 +103,7 @@ class Roster:
     def _charged(self, pod_set: PodSet, overhead: ResourceList) -> Iterator[Amounts]:
         """A template that was written by hand lacks the defaults that a pod gets, but is charged for them."""
         spec = read_template(pod_set.template).spec
-        ranges = sorted(self._visit.catalog.limit_ranges_in[self._visit.namespace], key=lambda each: each.key)
-        for limits in ([], [item for each in ranges for item in each.spec.limits]):
+        for limits in ([], self._visit.catalog.limits_in(self._visit.namespace)):
             with suppress(ValueError):
                 yield pod_requests(spec, limits, overhead)
 

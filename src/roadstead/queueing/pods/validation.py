@@ -14,8 +14,9 @@ from roadstead.api.kueue.names import (
     ROLE_ANNOTATION,
     SERVING_ANNOTATION,
 )
+from roadstead.api.kueue.workload import is_elastic
 from roadstead.api.meta import FieldError, Object
-from roadstead.queueing.jobs.terms import is_elastic, prebuilt_name, review_terms
+from roadstead.queueing.jobs.terms import prebuilt_name, review_terms
 from roadstead.queueing.jobs.topology import check_annotations
 from roadstead.queueing.pods.pod import QueuedPod
 from roadstead.queueing.pods.shapes import beyond

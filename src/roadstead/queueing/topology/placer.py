@@ -136,7 +136,7 @@ class Placer:
         workload = revision.stored
         sets = [each for each in placed_sets(workload) if each.layout.by_host]
         lost = {host for each in sets for host in self._lost(workload, each)}
-        parties = [self._party(workload, each.pod_set, each.given) for each in sets]
+        parties = [self._party(workload, each.pod_set, each.given) for each in sets] if lost else []
         if not (lost and all(parties)):
             revision.change(Priority.STATUS, unhealthy_nodes=())
             return
@@ -144,7 +144,6 @@ class Placer:
         layouts = repair(list(filter(None, parties)), {each.given.name: each.layout for each in sets}, lost)
         if isinstance(layouts, NoRoom):
             revision.evict("NodeFailures", f"It has lost the node {names}, and no other can stand in")
-            revision.change(Priority.EVICTION, unhealthy_nodes=())
         else:
             self._move(workload, quota, layouts, "NodeReplaced", f"Moved the pods of {names} to other nodes")
 

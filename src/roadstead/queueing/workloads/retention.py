@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from roadstead.api.duration import Duration, parse_duration
 from roadstead.api.kueue.configuration import WorkloadRetention
-from roadstead.api.kueue.names import IN_USE_FINALIZER, SLICE_REPLACEMENT_ANNOTATION
+from roadstead.api.kueue.names import IN_USE_FINALIZER
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
@@ -59,7 +59,7 @@ class RetentionController:
 
     def _only_growth(self, workload: Workload) -> bool:
         """Whether its job has another slice to run on."""
-        replaced = self._workloads.get(workload.metadata.annotations.get(SLICE_REPLACEMENT_ANNOTATION, ""))
+        replaced = self._workloads.get(workload.replaces)
         return replaced is not None and not replaced.finished
 
     def _job_expiry(self, workload: Workload) -> datetime | None:
