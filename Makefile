@@ -2,13 +2,16 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: demo test quick lint format clean
+.PHONY: demo test bench quick lint format clean
 
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
 
 test: lint ## Every check and every test
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs"
+	$(BIN)/python -m bench $(ARGS)
 
 quick: .venv/.synced ## Only the tests that need no control plane
 	$(BIN)/pytest -m "not cluster"

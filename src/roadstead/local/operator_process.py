@@ -58,9 +58,14 @@ class OperatorProcess:
         self.stop()
         self._spawn()
 
-    def stop(self) -> None:
+    @property
+    def pid(self) -> int:
+        assert self._process
+        return self._process.pid
+
+    def stop(self, grace: float = 5) -> None:
         if self._process:
-            self._process.stop(grace=5)
+            self._process.stop(grace)
 
     def _spawn(self) -> Process:
         env = {**os.environ, "PYTHONUNBUFFERED": "1"}

@@ -1,0 +1,126 @@
+"""`python -m bench`: run loads against Roadstead, a bare client and perhaps a peer, and report."""
+
+import argparse
+import asyncio
+import shlex
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+import uvloop
+
+from bench import core, report, subjects
+from bench.loads.churn import Churn
+from bench.loads.drain import Drain
+from bench.loads.idle import Idle
+from bench.loads.jobs import Burst, Latency
+from bench.result import Result
+from bench.site import Site
+from roadstead.errors import RoadsteadError
+
+Measure = Callable[[Site], Awaitable[Result]]
+Run = tuple[str, AbstractAsyncContextManager[Site], Measure]
+
+
+class Load(Protocol):
+    async def run(self, site: Site) -> Result: ...
+
+
+LOADS: dict[str, Load] = {
+    "drain": Drain(2000),
+    "drain-deep": Drain(20_000),
+    "jobs": Burst(1000),
+    "latency": Latency(stuck=2000, count=100),
+    "churn": Churn(cohorts=1),
+    "churn-wide": Churn(cohorts=5),
+    "idle": Idle(count=2000, seconds=60),
+}
+CORE = "core"
+SUBJECTS = ("roadstead", "peer", "limit")
+
+
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m bench", description="The benchmarks; see docs/performance.md.")
+    names = [*LOADS, CORE]
+    parser.add_argument("loads", nargs="*", metavar="LOAD", help=f"any of {', '.join(names)}; by default, all")
+    parser.add_argument("--peer", metavar="COMMAND", help="starts another operator on the cluster in $KUBECONFIG")
+    parser.add_argument("--only", action="append", choices=SUBJECTS, help="measure just this; may be repeated")
+    parser.add_argument("--kubeconfig", type=Path, help="drive this cluster, and start nothing")
+    parser.add_argument("--context", help="with --kubeconfig, another context than its current one")
+    parser.add_argument("--pid", type=int, help="with --kubeconfig, the operator's process if it is on this machine")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="keep all figures here")
+    parser.add_argument("--timeout", type=float, default=1800, metavar="SECONDS", help="for each run (default 1800)")
+    arguments = parser.parse_args()
+    if unknown := [each for each in arguments.loads if each not in names]:
+        parser.error(f"there is no load {unknown[0]}; choose from {', '.join(names)}")
+    if arguments.kubeconfig and (arguments.peer or arguments.only):
+        parser.error("--kubeconfig measures what runs there, so it goes with neither --peer nor --only")
+    if not arguments.kubeconfig and (arguments.pid or arguments.context):
+        parser.error("--pid and --context need --kubeconfig")
+    if "peer" in (arguments.only or ()) and not arguments.peer:
+        parser.error("--only peer needs --peer")
+    if arguments.pid and not Path(f"/proc/{arguments.pid}").exists():
+        parser.error(f"--pid: there is no process {arguments.pid}")
+    arguments.loads = arguments.loads or (list(LOADS) if arguments.kubeconfig else names)
+    return arguments
+
+
+def _runs(load: Load, arguments: argparse.Namespace) -> Iterator[Run]:
+    if arguments.kubeconfig:
+        yield "cluster", subjects.running(arguments.kubeconfig, arguments.context, arguments.pid), load.run
+        return
+    wanted = arguments.only or SUBJECTS
+    if "roadstead" in wanted:
+        yield "roadstead", subjects.roadstead(leased=isinstance(load, Idle)), load.run
+    if "peer" in wanted and arguments.peer:
+        yield "peer", subjects.peer(shlex.split(arguments.peer)), load.run
+    if "limit" in wanted and (limit := getattr(load, "limit", None)):
+        yield "limit", subjects.bare(), limit
+
+
+async def _run(subject: AbstractAsyncContextManager[Site], measure: Measure, seconds: float) -> Result:
+    async with subject as site:
+        try:
+            async with asyncio.timeout(seconds):
+                await site.open()
+                return await measure(site)
+        except TimeoutError:
+            raise RoadsteadError(f"The load was not over after {seconds:g} s; see --timeout.") from None
+
+
+def main() -> None:
+    arguments = _arguments()
+    results: dict[str, dict[str, Result]] = {}
+    alone: dict[str, float] = {}
+
+    def keep() -> None:
+        if arguments.json:
+            arguments.json.write_bytes(msgspec.json.format(msgspec.json.encode({**results, CORE: alone})))
+
+    keep()
+    for name in [each for each in arguments.loads if each != CORE]:
+        for subject, site, measure in _runs(LOADS[name], arguments):
+            result = results.setdefault(name, {})[subject] = uvloop.run(_run(site, measure, arguments.timeout))
+            print(report.describe(name, subject, result), end="\n\n", flush=True)
+            keep()
+    if CORE in arguments.loads:
+        alone |= core.measure()
+        print(CORE, report.figures(alone, "\n  "), sep="\n  ", end="\n\n")
+        keep()
+    if compared := {name: row for name, row in results.items() if len(row) > 1 and not isinstance(LOADS[name], Idle)}:
+        print(report.table(compared))
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except* (RoadsteadError, OSError) as failures:
+        first: BaseException = failures
+        while isinstance(first, BaseExceptionGroup):
+            first = first.exceptions[0]
+        sys.exit(str(first))
+    except* KeyboardInterrupt:
+        sys.exit(130)
