@@ -25,10 +25,13 @@ class Cost:
     """By resource, refused ones included."""
     cpu: dict[str, float]
     """Seconds, by process."""
+    allocated: float
+    """Bytes that the API server allocated. It follows that program's work, whatever the machine's mood."""
 
     def __sub__(self, earlier: "Cost") -> "Cost":
         cpu = {name: seconds - earlier.cpu.get(name, 0) for name, seconds in self.cpu.items()}
-        return Cost(self.seconds - earlier.seconds, dict(Counter(self.writes) - Counter(earlier.writes)), cpu)
+        writes = dict(Counter(self.writes) - Counter(earlier.writes))
+        return Cost(self.seconds - earlier.seconds, writes, cpu, self.allocated - earlier.allocated)
 
 
 class Meter:
@@ -38,19 +41,20 @@ class Meter:
         self.processes = {**processes, "bench": os.getpid()}
 
     async def start(self) -> Cost:
-        writes = await self._writes()
-        return Cost(time.monotonic(), writes, self._cpu())
+        writes, allocated = await self._scrape()
+        return Cost(time.monotonic(), writes, self._cpu(), allocated)
 
     async def since(self, start: Cost) -> Cost:
         now, cpu = time.monotonic(), self._cpu()
-        return Cost(now, await self._writes(), cpu) - start
+        writes, allocated = await self._scrape()
+        return Cost(now, writes, cpu, allocated) - start
 
     async def quiet(self) -> None:
         """Return once nothing has been written for a while."""
-        before, writes = None, await self._writes()
+        before, (writes, _) = None, await self._scrape()
         while writes != before:
             await asyncio.sleep(QUIET_SECONDS)
-            before, writes = writes, await self._writes()
+            before, (writes, _) = writes, await self._scrape()
 
     def peak_memory(self) -> dict[str, int]:
         """The most MiB that each process has had resident since it began."""
@@ -67,12 +71,13 @@ class Meter:
             seconds[name] = (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
         return seconds
 
-    async def _writes(self) -> dict[str, int]:
-        text = (await self._client.request("GET", "/metrics")).decode()
-        wanted = "\n".join(line for line in text.splitlines() if line.startswith("apiserver_request_total{"))
+    async def _scrape(self) -> tuple[dict[str, int], float]:
+        lines = (await self._client.request("GET", "/metrics")).decode().splitlines()
+        allocated = next(line for line in lines if line.startswith("go_memstats_alloc_bytes_total "))
+        wanted = "\n".join(line for line in lines if line.startswith("apiserver_request_total{"))
         writes: Counter[str] = Counter()
         for family in text_string_to_metric_families(wanted):
             for _, labels, value, *_ in family.samples:
                 if labels["verb"] in _WRITES and not labels["dry_run"] and labels["resource"] not in _NOT_OURS:
                     writes[f"{labels['resource']}/{labels['subresource']}".rstrip("/")] += int(value)
-        return dict(writes)
+        return dict(writes), float(allocated.split()[1])

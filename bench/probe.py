@@ -17,7 +17,7 @@ from bench.result import percentile
 from roadstead.api.model import Json, encode
 from roadstead.kube.client import Client, typed
 
-INTERVAL = 0.02
+INTERVAL = 0.1
 _CONFIGURATIONS = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations"
 
 

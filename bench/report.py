@@ -14,6 +14,7 @@ def describe(load: str, subject: str, result: Result) -> str:
     lines = {
         "writes each": f"{each(result.timed)} by then, {each(settled)} in all ({figures(settled.writes)})",
         "CPU, s": figures(result.timed.cpu),
+        "API server allocations, KiB each": _number(result.timed.allocated / result.workloads / 1024),
         "peak MiB": figures(result.peak_memory),
         **{name: _number(value) for name, value in result.details.items()},
     }

@@ -1,6 +1,8 @@
 """What is measured: Roadstead, a peer or a bare client on a fresh control plane, or a cluster that already runs."""
 
+import asyncio
 import os
+import shutil
 import socket
 import tempfile
 import time
@@ -29,14 +31,16 @@ _HOME, _SERVICE = "kueue-system", "kueue-webhook-service"
 @asynccontextmanager
 async def _fresh() -> AsyncIterator[tuple[ControlPlane, Site]]:
     """etcd and kube-apiserver alone, so that no pod is made and no write is Kubernetes' own."""
-    with tempfile.TemporaryDirectory(prefix="roadstead-bench-") as folder:
-        plane = ControlPlane(Path(folder), await find_programs())
-        try:
-            await plane.start()
-            async with Client(find_credentials(plane.kubeconfig)) as client:
-                yield plane, Site(client, Meter(client, {each.name: each.pid for each in plane.processes}))
-        finally:
-            plane.stop()
+    programs = await find_programs()
+    plane = ControlPlane(Path(tempfile.mkdtemp(prefix="roadstead-bench-")), programs)
+    try:
+        await plane.start()
+        async with Client(find_credentials(plane.kubeconfig)) as client:
+            yield plane, Site(client, Meter(client, {each.name: each.pid for each in plane.processes}))
+    finally:
+        plane.stop()
+        shutil.rmtree(plane.folder / "etcd", ignore_errors=True)
+    shutil.rmtree(plane.folder)  # After a failure the logs stay.
 
 
 @asynccontextmanager
@@ -94,12 +98,17 @@ async def peer(command: Sequence[str]) -> AsyncIterator[Site]:
         env = {**os.environ, "KUBECONFIG": str(plane.kubeconfig)}
         process = Process("The peer", command, plane.logs / "peer.log", env=env)
         site.meter.processes["operator"] = process.pid
+
+        async def keep_watch() -> None:
+            while process.running:
+                await asyncio.sleep(0.5)
+            raise process.failure()
+
         try:
-            yield site
-        except Exception:
-            if process.running:
-                raise
-            raise process.failure() from None
+            async with asyncio.TaskGroup() as group:
+                watch = group.create_task(keep_watch())
+                yield site
+                watch.cancel()
         finally:
             process.stop()
 

@@ -1,6 +1,7 @@
 """Jobs with ample quota, from their submission until they are unsuspended: a burst of them, or one at a time."""
 
 import asyncio
+import random
 import statistics
 import time
 from collections.abc import Awaitable, Callable
@@ -57,7 +58,6 @@ class Latency:
     stuck: int
     """How many Workloads that can never fit wait in the same queue."""
     count: int
-    pause: float = 0.2
 
     async def run(self, site: Site) -> Result:
         queue = await self._crowded(site)
@@ -74,6 +74,7 @@ class Latency:
 
     async def _measure(self, site: Site, queue: Seen, submit: Submit) -> Result:
         samples: list[float] = []
+        pauses = random.Random(0)
         starts: asyncio.Queue[float] = asyncio.Queue()
 
         def changed(_: str, old: SeenJob | None, new: SeenJob | None) -> None:
@@ -87,7 +88,7 @@ class Latency:
                 began = time.monotonic()
                 await submit(site, queue, number)
                 samples.append(await starts.get() - began)
-                await asyncio.sleep(self.pause)
+                await asyncio.sleep(pauses.uniform(0.1, 0.3))  # Uneven, so as not to keep step with any timer.
             timed = await site.meter.since(start)
         result = await site.result(self.count, start, timed, statistics.median(samples))
         result.details = {"p90, ms": percentile(samples, 0.9) * 1000}

@@ -118,7 +118,7 @@ async def test_a_finalizer_delays_a_deletion_until_it_is_taken_off(author, seen,
 
 
 async def test_writes_go_by_priority_then_by_age(author, jam, proxy, new):
-    for priority in reversed(list(Priority)[: Priority.MESSAGE]):
+    for priority in reversed(list(Priority)[: Priority.TALLY]):
         for n in "12":
             author.submit((priority, n), new(f"{priority.name.lower()}{n}", priority))
     jam.release()

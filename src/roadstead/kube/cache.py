@@ -40,8 +40,15 @@ class Cache:
         Conditions add up, and a custom kind already has one: that it is served.
         """
         self._conditions.setdefault(informer, []).append(condition)
+        held: bool | None = None
+
+        def check(*_: object) -> None:
+            nonlocal held
+            if held != (held := condition()):
+                self._reconsider.set()
+
         for source in sources:
-            source.on_change(lambda *_: self._reconsider.set())
+            source.on_change(check)
 
     def find(self, resource: Resource[ObjectT]) -> Informer[ObjectT] | None:
         return self._informers.get(resource)

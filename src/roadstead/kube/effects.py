@@ -19,7 +19,9 @@ class Priority(IntEnum):
     EVICTION = 2
     ADMISSION = 3
     STATUS = 4
-    MESSAGE = 5
+    TALLY = 5
+    """Counts that change with every Workload. From here on, writes wait for an API server that has time for them."""
+    MESSAGE = 6
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,6 +20,7 @@ class Index(Generic[ObjectT]):
     def __init__(self, values: Callable[[ObjectT], Iterable[Hashable]]) -> None:
         self._values = values
         self._entries: dict[Hashable, dict[str, ObjectT]] = {}
+        self._filed: dict[str, tuple[Hashable, ...]] = {}
 
     def __getitem__(self, value: Hashable) -> list[ObjectT]:
         return list(self._entries.get(value, {}).values())
@@ -27,23 +28,24 @@ class Index(Generic[ObjectT]):
     def __contains__(self, value: Hashable) -> bool:
         return value in self._entries
 
-    def update(self, key: str, old: ObjectT | None, new: ObjectT | None) -> None:
-        values = self._values_of(new)
-        for value in self._values_of(old) - values:
-            del self._entries[value][key]
-            if not self._entries[value]:
-                del self._entries[value]
+    def update(self, key: str, new: ObjectT | None) -> None:
+        try:
+            values = tuple(self._values(new)) if new else ()
+        except Exception:
+            log.exception("Could not index %s", key)
+            values = ()
+        if values != (before := self._filed.get(key, ())):
+            for value in set(before).difference(values):
+                del self._entries[value][key]
+                if not self._entries[value]:
+                    del self._entries[value]
+            if values:
+                self._filed[key] = values
+            else:
+                del self._filed[key]
         if new:
             for value in values:
                 self._entries.setdefault(value, {})[key] = new
-
-    def _values_of(self, stored: ObjectT | None) -> set[Hashable]:
-        if stored:
-            try:
-                return set(self._values(stored))
-            except Exception:
-                log.exception("Could not index %s", stored.key)
-        return set()
 
 
 class Store(Generic[ObjectT]):
@@ -61,7 +63,7 @@ class Store(Generic[ObjectT]):
     def index(self, values: Callable[[ObjectT], Iterable[Hashable]]) -> Index[ObjectT]:
         index = Index(values)
         for key, stored in self._objects.items():
-            index.update(key, None, stored)
+            index.update(key, stored)
         self._indexes.append(index)
         return index
 
@@ -78,7 +80,9 @@ class Store(Generic[ObjectT]):
             self._objects[key] = new
         elif self._objects.pop(key, None) is None:
             return
-        for notify in (*(index.update for index in self._indexes), *self._handlers):
+        for index in self._indexes:
+            index.update(key, new)
+        for notify in self._handlers:
             try:
                 notify(key, old, new)
             except Exception:

@@ -164,7 +164,8 @@ class WebhookServer:
 
     def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
         resource = hook.resource
-        conditions = {"not-ours": not_ours, "relevant": hook.condition}
+        # One expression, since of several the API server works out all, even after one has said no.
+        wanted = f"({not_ours}) && ({hook.condition})" if hook.condition else not_ours
         return {
             "name": f"{hook.name}.roadstead.dev",
             "clientConfig": self._client_config(f"/admit/{hook.name}"),
@@ -179,7 +180,7 @@ class WebhookServer:
             "matchPolicy": "Equivalent",  # A request in another version is converted for the hook.
             "objectSelector": hook.objects,
             "namespaceSelector": hook.namespaces,
-            "matchConditions": [{"name": name, "expression": each} for name, each in conditions.items() if each],
+            "matchConditions": [{"name": "wanted", "expression": wanted}],
             "failurePolicy": "Fail",
             "sideEffects": "None",
             "admissionReviewVersions": ["v1"],

@@ -7,8 +7,9 @@ import asyncio
 import logging
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any, Protocol, TypeAlias
 
 from roadstead.api.meta import Object
@@ -18,23 +19,21 @@ from roadstead.kube.client import CONTROLLER_MANAGER, REQUEST_SECONDS, ApiError,
 from roadstead.kube.effects import Event, Priority, Write
 from roadstead.kube.events import EventLog
 from roadstead.kube.nesting import decode_stored
+from roadstead.kube.pacing import Pace
 
 log = logging.getLogger(__name__)
 
-CONCURRENCY = 24
+CONCURRENCY = 32
 TURN = 16
 """Every so many sends, the write that has waited longest goes, whatever its priority."""
 
-# Messages and Events are the background. They use the API server when nothing else of ours does.
-BACKGROUND_CONCURRENCY = 4
+# Tallies, messages and Events are the background, which is sent at the `Pace` that the rest allows.
+BACKGROUND_TURN = 4
 SETTLING = 0.5
 """Seconds for which they are held, since the message of a Workload that is admitted meanwhile need not be written."""
-QUIET = 0.05
-"""Seconds without another write before they flow freely. Until then, one is sent each time that this has passed."""
-MAX_LAG = 60.0
-"""Seconds after which they flow whatever else is being sent."""
+RECHECK = 0.05
 
-_AS_CONTROLLER = {"fieldManager": CONTROLLER_MANAGER}
+_AS_CONTROLLER = {"fieldManager": CONTROLLER_MANAGER, "fieldValidation": "Ignore"}  # Nobody would read a warning.
 
 
 class Author(Protocol):
@@ -72,9 +71,8 @@ class Writer:
         self._unsent: dict[tuple[Author, str], list[_Ticket]] = {}
         self._busy: dict[Target, list[_Ticket]] = {}  # the write in flight, then those that found it in their way
         self._in_doubt: OrderedDict[Target, tuple[str, float]] = OrderedDict()  # version, and until when
-        self._in_flight = {"urgent": 0, "background": 0}
-        self._last_active = {"urgent": 0.0, "background": 0.0}
-        self._sends = {"urgent": 0, "background": 0}
+        self._pace = Pace()
+        self._turns, self._background_turns = _every(TURN), _every(BACKGROUND_TURN)
         self._paused_until = 0.0
         self._stirred = asyncio.Event()
 
@@ -123,34 +121,29 @@ class Writer:
         if now < self._paused_until:
             return self._paused_until - now
 
-        def start(sort: str, sending: Coroutine[Any, Any, None] | None) -> None:
+        def start(sending: Coroutine[Any, Any, None] | None, *, urgent: bool) -> None:
             if sending:
-                self._in_flight[sort] += 1
-                self._last_active[sort] = now
-                group.create_task(self._track(sort, sending))
+                self._pace.began(now, urgent=urgent)
+                group.create_task(self._track(sending, now, urgent))
 
-        def oldest_goes(sort: str) -> bool:
-            self._sends[sort] += 1
-            return self._sends[sort] % TURN == 0
+        while self._pace.urgent < CONCURRENCY and (heads := _heads(self._lanes[: Priority.TALLY])):
+            start(self._take(min(heads, key=lambda each: each.since) if next(self._turns) else heads[0]), urgent=True)
 
-        urgent, messages = self._lanes[: Priority.MESSAGE], self._lanes[Priority.MESSAGE]
-        while self._in_flight["urgent"] < CONCURRENCY and (heads := [next(iter(lane)) for lane in urgent if lane]):
-            start("urgent", self._take(min(heads, key=lambda each: each.since) if oldest_goes("urgent") else heads[0]))
-
-        while self._in_flight["background"] < BACKGROUND_CONCURRENCY:
-            message, event_wait = next(iter(messages), None), self.events.longest_wait()
-            if message is None and event_wait is None:
-                return None
-            message_wait = now - message.since if message else 0
-            wait = max(message_wait, event_wait or 0)
-            loaded = self._in_flight["urgent"] or now < self._last_active["urgent"] + QUIET
-            if wait < SETTLING or (loaded and wait < MAX_LAG and now < self._last_active["background"] + QUIET):
-                return max(SETTLING - wait, QUIET)
-            if message and message_wait >= SETTLING and (not oldest_goes("background") or message_wait == wait):
-                start("background", self._take(message))
-            else:
-                start("background", self._send_event())
+        while waits := self._background(now):
+            lag = max(waits.values())
+            if lag < SETTLING or not self._pace.allows(now, lag):
+                return max(SETTLING - lag, RECHECK)
+            least = lag if next(self._background_turns) else SETTLING
+            ticket = next(each for each, wait in waits.items() if wait >= least)
+            start(self._take(ticket) if ticket else self._send_event(), urgent=False)
         return None
+
+    def _background(self, now: float) -> dict[_Ticket | None, float]:
+        """How long the first of each lane has waited, by priority. None stands for the Events."""
+        waits: dict[_Ticket | None, float] = {each: now - each.since for each in _heads(self._lanes[Priority.TALLY :])}
+        if (wait := self.events.longest_wait()) is not None:
+            waits[None] = wait
+        return waits
 
     def _take(self, ticket: _Ticket) -> Coroutine[Any, Any, None] | None:
         self._withdraw(ticket)
@@ -179,13 +172,11 @@ class Writer:
         known = informer.get(write.key)
         return (known.metadata.resource_version if known else "") != write.version
 
-    async def _track(self, sort: str, sending: Coroutine[Any, Any, None]) -> None:
+    async def _track(self, sending: Coroutine[Any, Any, None], began: float, urgent: bool) -> None:
         try:
             await sending
         finally:
-            self._in_flight[sort] -= 1
-            if sort == "urgent":
-                self._last_active[sort] = time.monotonic()
+            self._pace.ended(began, time.monotonic(), urgent=urgent)
             self._stirred.set()
 
     async def _send(self, ticket: _Ticket, target: Target) -> None:
@@ -256,6 +247,14 @@ class Writer:
 
 def target_of(write: Write) -> Target:
     return write.resource.group, write.resource.plural, write.key
+
+
+def _heads(lanes: Iterable[OrderedDict[_Ticket, None]]) -> list[_Ticket]:
+    return [next(iter(lane)) for lane in lanes if lane]
+
+
+def _every(nth: int) -> Iterator[bool]:
+    return cycle([*[False] * (nth - 1), True])
 
 
 def _alike(one: Write, other: Write) -> bool:

@@ -39,7 +39,7 @@ class Fairness:
     def _reconcile_cohort(self, name: str, _: datetime) -> Iterator[Effect]:
         cohort = self._catalog.cohorts.get(name)
         if cohort and (share := self.share(self._scheduler.cohort(name))) != cohort.status.fair_sharing:
-            yield patch(COHORTS, cohort, {"status": {"fairSharing": share}}, Priority.STATUS, subresource="status")
+            yield patch(COHORTS, cohort, {"status": {"fairSharing": share}}, Priority.TALLY, subresource="status")
 
     def _local_queue_changed(self, key: str, _: LocalQueue | None, queue: LocalQueue | None) -> None:
         if queue is None:

@@ -22,7 +22,7 @@ from roadstead.queueing.fairness import Fairness
 from roadstead.queueing.tally import Holdings, Tally, Totals
 from roadstead.scheduling.demand import Pool
 
-STATUS_INTERVAL = 1.0
+STATUS_INTERVAL = 0.5
 """Seconds over which changes of usage are gathered into one write."""
 MAX_REPORTED_FLAVORS = 64
 """The most that a status can list, although a spec may have more."""
@@ -158,7 +158,8 @@ def _report(
     )
     if status != queue.status:
         changes = {"status": merge_patch(queue.status, status)}
-        yield patch(resource, queue, changes, Priority.STATUS, subresource="status")
+        priority = Priority.TALLY if status.conditions == queue.status.conditions else Priority.STATUS
+        yield patch(resource, queue, changes, priority, subresource="status")
 
 
 def _usage(queue: ClusterQueue, holdings: Holdings) -> tuple[FlavorUsage, ...]:

@@ -249,8 +249,8 @@ class WorkloadStatus(Model):
     )
 
 
-# The rules below run on every write of a Workload. Each starts with the comparison that nearly always settles it, and
-# only then searches the conditions.
+# The rules below run on every write of a Workload, and the API server pays for each step of each path that they name.
+# So each starts with the one comparison that nearly always settles it, and only then searches the conditions.
 
 
 def _is(workload: str, condition: str) -> str:
@@ -260,15 +260,9 @@ def _is(workload: str, condition: str) -> str:
     )
 
 
-def _has(workload: str, path: str) -> str:
-    steps = path.split(".")
-    return " && ".join(f"has({workload}.{'.'.join(steps[: end + 1])})" for end in range(len(steps)))
-
-
 def _unchanged(path: str) -> str:
-    # Not with `orValue`: the API server cannot bound the length of its result, and refuses the rule as too costly.
-    now, before = _has("self", path), _has("oldSelf", path)
-    return f"({now} ? {before} && self.{path} == oldSelf.{path} : !({before}))"
+    # Not with `==`: the API server cannot bound the size of an optional value, and refuses the rule as too costly.
+    return f"self.?{path} in [oldSelf.?{path}]"
 
 
 class Workload(Object):
@@ -307,10 +301,8 @@ class Workload(Object):
 
     CONSTRAINTS = (
         Rule(
-            "!has(self.status) || !has(self.status.admission)"
-            " || (has(self.status.admission.podSetAssignments)"
-            " && size(self.status.admission.podSetAssignments) == size(self.spec.podSets))"
-            f" || !{_is('self', 'QuotaReserved')}",
+            "self.?status.admission.optMap(a, size(a.?podSetAssignments.orValue([])) == size(self.spec.podSets))"
+            f".orValue(true) || !{_is('self', 'QuotaReserved')}",
             "podSetAssignments must have one entry for each of spec.podSets",
             field="status.admission.podSetAssignments",
         ),
@@ -320,10 +312,8 @@ class Workload(Object):
             field="spec.queueName",
         ),
         Rule(
-            f"({_unchanged('spec.priorityClassRef.kind')}"
-            " && (self.?spec.priorityClassRef.kind.orValue('') != 'PriorityClass'"
-            " || self.spec.priorityClassRef.name == oldSelf.spec.priorityClassRef.name))"
-            f" || !{_is('oldSelf', 'QuotaReserved')}",
+            f"{_unchanged('spec.priorityClassRef')} || !{_is('oldSelf', 'QuotaReserved')}"
+            " || [self, oldSelf].all(w, w.?spec.priorityClassRef.kind.orValue('') == 'WorkloadPriorityClass')",
             "while quota is reserved, priorityClassRef can only go from one WorkloadPriorityClass to another",
             field="spec.priorityClassRef",
         ),
