@@ -270,6 +270,22 @@ def test_by_default_nothing_is_counted_again_after_a_relist_or_a_restart(plane, 
         assert operator.entries("Workload admitted") == []
 
 
+def test_what_is_unsent_is_reported_until_it_has_arrived(plane, team, token):
+    with Proxy(plane) as proxy, Operator(proxy.kubeconfig) as operator:
+
+        def events(metric):
+            samples = Scrape(operator, token).samples
+            return next(s.value for s in samples if (s.name, s.labels) == (f"roadstead_{metric}", {"kind": "event"}))
+
+        team.queue(cpu=10)
+        with proxy.hold("POST", "/events"):
+            workloads = [team.admitted(team.workload(name)) for name in "abcde"]
+            eventually(lambda: events("waiting_writes") > 0)
+        for each in workloads:
+            team.told(each, "Admitted")
+        eventually(lambda: events("waiting_writes") == events("dropped_total") == 0)
+
+
 def test_local_queues_can_be_left_out(plane, team, token):
     with Operator(plane.kubeconfig, {"metrics": {"localQueueMetrics": {"enable": False}}}) as operator:
         team.queue()

@@ -191,7 +191,9 @@ def test_the_crds_own_rules_hold_in_v1beta1s_words(api, team):
 
 
 def test_with_the_operator_down_only_v1beta1_suffers_and_it_is_back_once_that_is_ready(api, operator, team):
-    workload = team.create("Workload", "a", apiVersion=OLD, spec={"podSets": [pod_set()]})
+    manifest = {"apiVersion": OLD, "kind": "Workload", "metadata": {"name": "a"}, "spec": {"podSets": [pod_set()]}}
+    path = f"/apis/{OLD}/namespaces/{team.namespace}/workloads/a?fieldManager=old"
+    workload = api.call("PATCH", path, manifest, "application/apply-patch+yaml")
     operator.kill()
     with pytest.raises(Refused, match="conversion webhook"):
         api.get(workload)

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.team import K, Team, condition, holds, says, template
+from tests.support.team import K, Team, condition, holds, says, set_condition, template
 from tests.support.waiting import eventually
 
 IN_USE = [f"{K}resource-in-use"]
@@ -189,3 +189,23 @@ def test_a_slice_and_the_one_that_it_replaces_are_reported_as_the_larger(team):
     for each in queue, team.local_queue():
         status = team.until(each, lambda latest: counts(latest) == [0, 2, 2])["status"]
         assert [status[f"flavors{of}"][0]["resources"][0]["total"] for of in ("Reservation", "Usage")] == ["5", "5"]
+
+
+def test_a_release_by_an_apply_that_leaves_the_admission_out_frees_the_quota(team, api):
+    """That is how a job controller built on Kueue's client library releases."""
+    team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"})
+    low = team.admitted(team.workload("low"))
+    high = team.workload("high", priority=1)
+    status = {"conditions": team.until(low, lambda latest: holds(latest, "Evicted"))["status"]["conditions"]}
+    for type in ("QuotaReserved", "Admitted"):
+        set_condition(status, type, False, "Pending")
+    path = f"/apis/{low['apiVersion']}/namespaces/{team.namespace}/workloads/low/status"
+    manifest = {"apiVersion": low["apiVersion"], "kind": "Workload", "metadata": {"name": "low"}, "status": status}
+    stored = api.call(
+        "PATCH", f"{path}?fieldManager=kueue-admission&force=true", manifest, "application/apply-patch+yaml"
+    )
+    assert "admission" in stored["status"]
+
+    team.until(high, lambda latest: holds(latest, "Admitted"), timeout=20)
+    team.finish(high)
+    team.admitted(low)

@@ -14,9 +14,12 @@ T = TypeVar("T")
 
 @dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(msgspec.field,))
 class _ModelMeta(msgspec.StructMeta):
-    # msgspec does not inherit `kw_only`, so it is set here for every class.
+    # msgspec does not inherit `kw_only`, so it is set here for every class. Values hold no cycles, and the garbage
+    # collector would otherwise stop everything to walk through the whole cache.
     def __new__(mcls, name: str, bases: tuple[type, ...], namespace: Json, /, **options: Any) -> _ModelMeta:
-        return super().__new__(mcls, name, bases, namespace, **{"kw_only": True, "frozen": True, **options})
+        return super().__new__(
+            mcls, name, bases, namespace, **{"kw_only": True, "frozen": True, "gc": False, **options}
+        )
 
 
 class Model(msgspec.Struct, metaclass=_ModelMeta, omit_defaults=True, rename="camel"):

@@ -55,6 +55,8 @@ class Hook(Generic[ObjectT]):
     namespaces: LabelSelector = field(default_factory=LabelSelector)
     condition: str = ""
     """CEL over `object`, `oldObject` and `request`, which the API server works out without calling us."""
+    own_writes: bool = False
+    """It sees the controllers' writes, which no other hook does, and nobody else's. If it fails, they go on."""
 
     def answer(self, request: Request) -> Json:
         """The `response` of an AdmissionReview."""
@@ -84,6 +86,28 @@ def differs(*paths: str) -> str:
     """A `Hook.condition`: the object is new, or one of these fields, such as `spec` or `metadata.labels`, changes."""
     optional = [".?".join(["", *path.split(".")]) for path in paths]
     return " || ".join(["oldObject == null", *(f"object{path} != oldObject{path}" for path in optional)])
+
+
+class _Tracking(Model):
+    operation: str = ""
+
+
+class _TrackedMeta(Model):
+    managed_fields: tuple[_Tracking, ...] = ()
+
+
+class _Tracked(Model):
+    metadata: _TrackedMeta
+
+
+def untracked(request: Request) -> Json:
+    """The changes that stop the API server from noting who wrote each field of a new object, unless it was applied.
+
+    That record is half of a small object, and over a third of the cost of each write to it. The API server starts it
+    again by itself at the first server-side apply, which is all that needs it.
+    """
+    applied = any(each.operation == "Apply" for each in decode(request.object, _Tracked).metadata.managed_fields)
+    return {} if applied else {"metadata": {"managedFields": None}}
 
 
 def _refusal(resource: Resource[Object], request: Request, errors: Sequence[FieldError]) -> Json:

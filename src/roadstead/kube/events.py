@@ -35,6 +35,10 @@ class EventLog:
         self._sent: OrderedDict[Event, _Series] = OrderedDict()
         self._latest = 0
 
+    @property
+    def waiting(self) -> int:
+        return len(self._waiting)
+
     def record(self, event: Event) -> None:
         now = self._latest = max(time.time_ns(), self._latest + 1)  # It names the Event, and clocks can be coarse.
         if series := self._sent.pop(event, None):

@@ -165,7 +165,8 @@ class WebhookServer:
     def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
         resource = hook.resource
         # One expression, since of several the API server works out all, even after one has said no.
-        wanted = f"({not_ours}) && ({hook.condition})" if hook.condition else not_ours
+        sender = f"!({not_ours})" if hook.own_writes else not_ours
+        wanted = f"({sender}) && ({hook.condition})" if hook.condition else sender
         return {
             "name": f"{hook.name}.roadstead.dev",
             "clientConfig": self._client_config(f"/admit/{hook.name}"),
@@ -181,7 +182,8 @@ class WebhookServer:
             "objectSelector": hook.objects,
             "namespaceSelector": hook.namespaces,
             "matchConditions": [{"name": "wanted", "expression": wanted}],
-            "failurePolicy": "Fail",
+            "failurePolicy": "Ignore" if hook.own_writes else "Fail",
+            "timeoutSeconds": 1 if hook.own_writes else 10,
             "sideEffects": "None",
             "admissionReviewVersions": ["v1"],
         } | ({"reinvocationPolicy": "IfNeeded"} if hook.mutating else {})

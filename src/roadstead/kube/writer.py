@@ -99,6 +99,9 @@ class Writer:
         self.events.record(event)
         self._stirred.set()
 
+    def waiting(self) -> dict[Priority, int]:
+        return {priority: len(self._lanes[priority]) for priority in Priority}
+
     def may_land(self, target: Target, version: str) -> bool:
         """Whether a write that was sent for this version of the object could still turn out to be stored."""
         doubted, until = self._in_doubt.get(target, ("", 0))

@@ -43,6 +43,10 @@ def flush_log() -> None:
         handler.flush()
 
 
+def dropped_lines() -> int:
+    return sum(each.dropped for each in logging.getLogger().handlers if isinstance(each, BackgroundHandler))
+
+
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         entry = {
@@ -81,13 +85,13 @@ class BackgroundHandler(logging.Handler):
         super().__init__()
         self._descriptor = descriptor
         self._lines: deque[str] = deque()  # Each stays here until it has been written.
-        self._dropped = 0
+        self.dropped = 0
         self._stirred = threading.Event()
         threading.Thread(target=self._run, name="log", daemon=True).start()
 
     def emit(self, record: logging.LogRecord) -> None:
         if len(self._lines) >= MAX_WAITING:
-            self._dropped += 1
+            self.dropped += 1
             return
         try:
             self._lines.append(self.format(record))
@@ -109,7 +113,7 @@ class BackgroundHandler(logging.Handler):
             self._write(lines)
             for _ in lines:
                 self._lines.popleft()
-            if lost := self._dropped - reported:
+            if lost := self.dropped - reported:
                 reported += lost
                 message = f"{lost} lines were dropped, because the log was not read fast enough."
                 self._write([self.format(logging.LogRecord(__name__, logging.WARNING, "", 0, message, None, None))])

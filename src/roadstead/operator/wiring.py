@@ -12,6 +12,7 @@ from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
 from roadstead.operator.journal import log_milestone
 from roadstead.operator.kinds import QueuedKinds
+from roadstead.operator.metrics.backlog import Backlog
 from roadstead.operator.metrics.gauges import Gauges
 from roadstead.operator.metrics.recorder import Recorder
 from roadstead.operator.metrics.series import Series
@@ -50,10 +51,11 @@ class Operator:
         self._milestones = Milestones(catalog, admitter)
         self._milestones.listeners.append(log_milestone)
 
-    def meter(self, settings: Metrics) -> tuple[Gauges, Series]:
+    def meter(self, settings: Metrics) -> tuple[Gauges, Series, Backlog]:
         """Begin to count. Without this, metrics cost nothing."""
         recorder = Recorder(self.cache, self._catalog, self._admitter, self._milestones, settings.local_queue_metrics)
-        return Gauges(self._catalog, self._admitter, self._queues.tally, settings), recorder.series
+        gauges = Gauges(self._catalog, self._admitter, self._queues.tally, settings)
+        return gauges, recorder.series, Backlog(self._writer)
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
         return [*kueue_hooks(templates), *self._jobs.hooks]

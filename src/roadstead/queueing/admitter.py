@@ -9,6 +9,7 @@ write carries the version that it was made for), or every write that was sent ha
 
 import asyncio
 import time
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -59,6 +60,7 @@ class Admitter:
         self._writer = writer
         self._requests: dict[str, Request | Wait] = {}  # of the Workloads that wait
         self._cooling: dict[str, Wait] = {}
+        self._outdated: OrderedDict[str, None] = OrderedDict()  # those to take in again before the next round
         self._untold: dict[str, None] = {}  # those whose reason for waiting is written once the scheduler rests
         self._states: dict[str, Inactive | None] = {}
         self._settings_changed = False
@@ -87,9 +89,7 @@ class Admitter:
         while True:
             await self._stirred.wait()
             rest_at = time.monotonic() + SLICE
-            while (decisions := self._round()) is not None:
-                for decision in decisions:
-                    self._assume(decision)
+            while self._step():
                 if time.monotonic() > rest_at:
                     await asyncio.sleep(0)
                     rest_at = time.monotonic() + SLICE
@@ -99,6 +99,19 @@ class Admitter:
                 alarm = loop.call_later(max(due - time.time(), 0.001), self._stirred.set)
                 await self._stirred.wait()
                 alarm.cancel()
+
+    def _step(self) -> bool:
+        """False if there is nothing to do."""
+        if self._outdated:
+            key, _ = self._outdated.popitem(last=False)
+            if (workload := self._catalog.workloads.get(key)) and not workload.status.admission:
+                self._take_in(key, workload)
+                self.on_workload(key)
+            return True
+        decisions = self._round()
+        for decision in decisions or ():
+            self._assume(decision)
+        return decisions is not None
 
     def _round(self) -> list[Decision] | None:
         began, attempts = time.perf_counter(), self.scheduler.attempts
@@ -148,7 +161,7 @@ class Admitter:
         """Why the Workload waits. If the scheduler has yet to make up its mind, `on_workload` follows when it has."""
         request = self._requests.get(key)
         if not isinstance(request, Request):
-            return Explanation(request) if request else None
+            return Explanation(request) if request and key not in self._outdated else None
         if self._stirred.is_set():
             self._untold[key] = None
             return None
@@ -204,9 +217,9 @@ class Admitter:
         for key in keys:
             if key in self.admissions:
                 self._withdraw(key)
-            elif (workload := self._catalog.workloads.get(key)) and not workload.status.admission:
-                self._take_in(key, workload)
-                self.on_workload(key)
+            else:
+                self._outdated[key] = None  # There may be too many to keep the webhooks waiting for.
+                self._stirred.set()
 
     def _withdraw(self, key: str) -> None:
         """Take back an admission, unless it may already be stored."""

@@ -1,6 +1,7 @@
 """The admission hooks of Kueue's own kinds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS
@@ -18,7 +19,7 @@ from roadstead.api.kueue.validation_workload import validate_workload
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import FieldError, ObjectT, Resource
 from roadstead.api.openapi import TemplateSchema
-from roadstead.kube.admission import Hook, Review, Verdict, differs
+from roadstead.kube.admission import Hook, Review, Verdict, differs, untracked
 
 
 def kueue_hooks(templates: TemplateSchema) -> list[Hook[Any]]:
@@ -34,6 +35,12 @@ def kueue_hooks(templates: TemplateSchema) -> list[Hook[Any]]:
         ]
         return Verdict(errors[:MAX_ERRORS] or validate_workload(review.new, review.old))
 
+    def review_new_workload(review: Review[Workload]) -> Verdict:
+        return replace(review_workload(review), changes=untracked(review.request))
+
+    def review_own_workload(review: Review[Workload]) -> Verdict:
+        return Verdict(changes=untracked(review.request))
+
     # Conditions other than QuotaReserved are nobody's concern, so finishing a Workload costs no call.
     reserved = "{0}.?status.?conditions.orValue([]).exists(c, c.type == 'QuotaReserved' && c.status == 'True')"
     checked = differs(
@@ -45,7 +52,9 @@ def kueue_hooks(templates: TemplateSchema) -> list[Hook[Any]]:
         _checking(COHORTS, validate_cohort),
         _checking(CLUSTER_QUEUES, validate_cluster_queue),
         _checking(LOCAL_QUEUES, validate_local_queue),
-        Hook("workload", WORKLOADS, review_workload, condition=differs("spec", "metadata.annotations")),
+        Hook("new-workload", WORKLOADS, review_new_workload, ("CREATE",), mutating=True),
+        Hook("own-workload", WORKLOADS, review_own_workload, ("CREATE",), mutating=True, own_writes=True),
+        Hook("workload", WORKLOADS, review_workload, ("UPDATE",), condition=differs("spec", "metadata.annotations")),
         Hook("workload-status", WORKLOADS, review_workload, ("UPDATE",), subresource="status", condition=checked),
     ]
 

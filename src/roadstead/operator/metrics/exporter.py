@@ -16,6 +16,7 @@ from roadstead.api.address import Address
 from roadstead.kube.access import Access, statuses
 from roadstead.kube.certificates import issue
 from roadstead.kube.listener import listening, server_tls
+from roadstead.operator.metrics.backlog import Backlog
 from roadstead.operator.metrics.families import PREFIX, meaning
 from roadstead.operator.metrics.gauges import Gauges, Reading
 from roadstead.operator.metrics.series import Series
@@ -27,12 +28,13 @@ SAMPLES_AT_ONCE = 400
 
 
 class Exporter:
-    def __init__(self, access: Access, gauges: Gauges, series: Series) -> None:
+    def __init__(self, access: Access, gauges: Gauges, series: Series, backlog: Backlog) -> None:
         self.role: str | None = None
         """Set it once the cache is filled. Until then every queue would look empty, so none is reported."""
         self._access = access
         self._gauges = gauges
         self._series = series
+        self._backlog = backlog
         self._process = ProcessCollector(registry=None)
         self._build = Reading("build_info", _build_labels(), 1)
         disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -52,7 +54,7 @@ class Exporter:
         return web.Response(body=b"".join(parts), headers={"Content-Type": CONTENT_TYPE})
 
     def _parts(self) -> Iterator[bytes]:
-        for family in (*self._process.collect(), *_families([self._build])):
+        for family in (*self._process.collect(), *self._backlog.collect(), *_families([self._build])):
             yield from _spelt(family, {})
         if self.role:
             for collected in (_families(self._gauges.read()), self._series.collect()):

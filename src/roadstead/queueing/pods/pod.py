@@ -43,7 +43,7 @@ class Stage(Enum):
     """It has ended, or is as good as gone, with its work not done."""
 
 
-class QueuedPod(Object, dict=True):
+class QueuedPod(Object, dict=True, gc=True):
     """Each change to a group has all its pods looked at, so what is costly to tell of one is remembered."""
 
     whole_spec: msgspec.Raw = msgspec.field(default=msgspec.Raw(b"{}"), name="spec")

@@ -17,7 +17,14 @@ from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog, respecified
 from roadstead.queueing.revision import Revision
 from roadstead.queueing.workloads import checks
-from roadstead.queueing.workloads.eviction import Stop, evict_inactive, reactivate, release_unattended, requeue
+from roadstead.queueing.workloads.eviction import (
+    Stop,
+    evict_inactive,
+    half_released,
+    reactivate,
+    release_unattended,
+    requeue,
+)
 from roadstead.queueing.workloads.limits import PodsReadyLimit, limit_execution_time
 from roadstead.scheduling.decisions import Preempt
 from roadstead.scheduling.workloads import admission_of, resource_requests_of
@@ -83,7 +90,9 @@ class WorkloadController:
         objected = any(each.state in ("Retry", "Rejected") for each in stored.status.admission_checks)
         if (admit := self._admitter.admissions.get(stored.key)) and not objected:
             revision.reserve(admission_of(admit))
-        if not stored.spec.active:
+        if half_released(revision.workload):
+            revision.change(Priority.RELEASE, admission=None, unhealthy_nodes=())
+        elif not stored.spec.active:
             evict_inactive(revision)
         elif quota := revision.workload.quota:
             self._hold(revision, quota)
