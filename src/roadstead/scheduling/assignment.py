@@ -1,14 +1,13 @@
 """The best that one Workload can do as things stand: its flavors, size and nodes, and who would have to give way."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.scheduling.classical import classical_victims
+from roadstead.scheduling.classical import Borrowers, classical_victims
 from roadstead.scheduling.demand import PodSetDemand, Pool, Request, Reservation
 from roadstead.scheduling.eligibility import objection, topology_objection
 from roadstead.scheduling.fair import fair_victims
@@ -75,7 +74,7 @@ class _Rating(NamedTuple):
     borrowing_level: int
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Assigner:
     request: Request
     queue: Queue
@@ -84,6 +83,8 @@ class Assigner:
     immune: Container[str] = ()
     replaced: Reservation | None = None
     """The slice that it grows from. It keeps that one's flavors, and needs quota only for the difference."""
+    borrowers: Borrowers = field(default_factory=Borrowers)
+    _found: dict[tuple[Pool, int], list[Victim]] = field(default_factory=dict, init=False)
 
     def best(self) -> Assignment:
         """The assignment at full size if that works, or else at the largest size that does, or else at full size."""
@@ -151,6 +152,9 @@ class Assigner:
             return not assignment.parties or isinstance(find_plan(assignment.parties), Plan)
 
         contested = frozenset(assignment.contested)
+        if len(assignment.usage) == 1 and not assignment.parties:
+            assignment.victims = self._victims_in(*next(iter(assignment.usage.items())))
+            return
         assignment.victims = self._victims(
             Need(self.request, self.queue, assignment.usage, contested, self.immune, placeable)
         )
@@ -160,14 +164,21 @@ class Assigner:
             assert isinstance(plan, Plan)
             assignment.plan = plan
 
+    def _victims_in(self, pool: Pool, amount: int) -> list[Victim]:
+        """If that were all that it needed."""
+        if (pool, amount) not in self._found:
+            need = Need(self.request, self.queue, {pool: amount}, frozenset([pool]), self.immune)
+            self._found[pool, amount] = self._victims(need)
+        return self._found[pool, amount]
+
     def _victims(self, need: Need) -> list[Victim]:
         strategies = self.rules.fair_strategies
-        return fair_victims(strategies, need) if strategies else classical_victims(need)
+        return fair_victims(strategies, need) if strategies else classical_victims(need, self.borrowers)
 
     def _flavor(self, index: int, group: Sequence[PodSetDemand], assignment: Assignment) -> bool:
         """Give a group of pod sets one flavor from each resource group that it draws on, and add it to `assignment`."""
         amounts: dict[str, dict[str, int]] = {}
-        total: Counter[str] = Counter()
+        total: dict[str, int] = {}
         for pod_set in group:
             own = amounts[pod_set.name] = {}
             for resource, each in pod_set.per_pod:
@@ -178,7 +189,8 @@ class Assigner:
                     return False
             if "pods" in self.queue.covered:
                 own["pods"] = pod_set.count
-            total.update(own)
+            for resource, amount in own.items():
+                total[resource] = total.get(resource, 0) + amount
 
         ratings: dict[Pool, _Rating] = {}
         positions = {}
@@ -272,7 +284,7 @@ class Assigner:
         if amount > account.total and payer.parent is None and not self._may_preempt_to_borrow():
             return None
 
-        victims = self._victims(Need(self.request, self.queue, {pool: amount}, frozenset([pool]), self.immune))
+        victims = self._victims_in(pool, amount)
         if not victims:
             return _Rating(_Way.WAIT, payer.height)
         at_home = any(victim.holder.queue is self.queue for victim in victims)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from roadstead.scheduling.assignment import Assigner, Assignment
+from roadstead.scheduling.classical import Borrowers
 from roadstead.scheduling.decisions import Admit, Preempt
 from roadstead.scheduling.demand import Footprint, Pool, Reservation, Usage
 from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked
@@ -37,7 +38,8 @@ class Round:
     def play(self) -> None:
         first, last = self._turns()
         in_order = fair_order if self._rules.fair_strategies else classical_order
-        for bid in in_order([self._bid(queue, waiter) for queue, waiter in first]):
+        borrowers = Borrowers()
+        for bid in in_order([self._bid(queue, waiter, borrowers) for queue, waiter in first]):
             if self._serve(bid):
                 continue
             bid.queue.preemption_skips += bool(bid.assignment.victims)
@@ -47,7 +49,7 @@ class Round:
                 self._wait(bid, outranked=True, may_park=False)
         # These get what the claims leave over. If that is too little, they are parked until a claim ends.
         for queue, waiter in sorted(last, key=lambda turn: turn[1].rank):
-            if not self._serve(bid := self._bid(queue, waiter)):
+            if not self._serve(bid := self._bid(queue, waiter, Borrowers())):
                 self._wait(bid, outranked=True, may_park=True)
 
         self._show_future(False)
@@ -73,13 +75,15 @@ class Round:
                 del self.tree.lively[queue]
         return first, last
 
-    def _bid(self, queue: Queue, waiter: Waiter) -> Bid:
+    def _bid(self, queue: Queue, waiter: Waiter, borrowers: Borrowers) -> Bid:
         key = waiter.request.key
-        immune = {victim for victim, times in self.tree.grudges.get(key, {}).items() if times >= MAX_REPEATS}
+        grudges = self.tree.grudges.get(key)
+        immune = {victim for victim, times in grudges.items() if times >= MAX_REPEATS} if grudges else set()
         if replaced := _replaced(queue, waiter):
             immune.add(replaced.key)
         grown_from = replaced.reservation if replaced else None
-        assignment = Assigner(waiter.request, queue, waiter.positions, self._rules, immune, grown_from).best()
+        assigner = Assigner(waiter.request, queue, waiter.positions, self._rules, immune, grown_from, borrowers)
+        assignment = assigner.best()
         claim = self._old_claims.get(key)
         # A Workload that has changed since is a new waiter, and the old assignment is not for it.
         if self._firm and not assignment.fits and claim and claim.waiter is waiter:

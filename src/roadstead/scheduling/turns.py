@@ -10,7 +10,7 @@ from roadstead.scheduling.shares import Share, share_of
 from roadstead.scheduling.waitlist import Rank, Waiter
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(eq=False, slots=True)
 class Bid:
     queue: Queue
     waiter: Waiter

@@ -17,7 +17,7 @@ class Victim(NamedTuple):
     ground: Ground
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Need:
     """Room that a Workload wants made for it."""
 
@@ -49,16 +49,17 @@ class Need:
                 if holder.counted and not self.contested.isdisjoint(holder.usage) and holder.key not in self.immune:
                     yield holder
 
-    def order(self, holder: Holder) -> tuple[bool, bool, float, int, float, int, str]:
-        """First those on their way out, then other queues', the heaviest user's, the lowest priority, the youngest."""
-        since, serial = holder.seniority
-        reservation = holder.reservation
-        staying, at_home = holder.evicted_at is None, holder.queue is self.queue
-        usage = holder.queue.waitlist.usage_of(reservation.local_queue)
-        return staying, at_home, -usage, reservation.priority, -since, -serial, reservation.uid
+    def order(self, holder: Holder) -> tuple[bool, bool, tuple[float, int, float, int, str]]:
+        """First those on their way out, then other queues'."""
+        return holder.evicted_at is None, holder.queue is self.queue, precedence(holder)
 
 
-VictimFinder: TypeAlias = Callable[[Need], list[Victim]]
+def precedence(holder: Holder) -> tuple[float, int, float, int, str]:
+    """Among equals, the heaviest user's goes first, then the lowest priority, then the youngest."""
+    since, serial = holder.seniority
+    reservation = holder.reservation
+    usage = holder.queue.waitlist.usage_of(reservation.local_queue)
+    return -usage, reservation.priority, -since, -serial, reservation.uid
 
 
 def take_until(fits: Callable[[], bool], offers: Iterable[Victim]) -> list[Victim]:
