@@ -1,4 +1,4 @@
-from roadstead.kube.pacing import BACKGROUND_CONCURRENCY, LAG_STEP, REST, Pace
+from roadstead.kube.pacing import BACKGROUND_CONCURRENCY, REST, Pace
 
 
 def started(pace, now, lag=1):
@@ -36,4 +36,4 @@ def test_however_busy_it_is_what_has_waited_long_gets_more_room():
     pace.began(100, urgent=True)
     pace.began(100, urgent=False)
     pace.ended(100, 200, urgent=False)
-    assert [started(pace, 200, lag * LAG_STEP) for lag in (0.9, 1, 2, 100)] == [0, 1, 1, BACKGROUND_CONCURRENCY - 2]
+    assert [started(pace, 200, minutes * 60) for minutes in (0.9, 1, 9, 10, 600)] == [0, 1, 0, 1, 2]

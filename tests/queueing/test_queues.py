@@ -207,5 +207,6 @@ def test_a_release_by_an_apply_that_leaves_the_admission_out_frees_the_quota(tea
     assert "admission" in stored["status"]
 
     team.until(high, lambda latest: holds(latest, "Admitted"), timeout=20)
+    team.until(low, lambda latest: "admission" not in latest["status"])
     team.finish(high)
     team.admitted(low)

@@ -8,8 +8,8 @@ BUSY = 0.5
 RECENT_SECONDS = 1.0
 REST = 6
 """While it is busy, a write is followed by a pause of so many times its length. So the slower it is, the fewer go."""
-LAG_STEP = 60.0
-"""For each such stretch that a write has waited, one more goes at a time however busy it is, so that none starves."""
+LAG_STEPS = (60, 600, 1200, 1800)
+"""Seconds. For each that a write has waited, one more goes at a time however busy it is, so that none starves."""
 
 
 class Pace:
@@ -43,7 +43,7 @@ class Pace:
         self._reckon(now)
         if not self.urgent and self._busy_share < BUSY:
             return self._background < BACKGROUND_CONCURRENCY
-        room = min(int(lag / LAG_STEP), BACKGROUND_CONCURRENCY)
+        room = sum(lag >= step for step in LAG_STEPS)
         return self._background < (room or now >= self._rest_until)
 
     def _reckon(self, now: float) -> None:

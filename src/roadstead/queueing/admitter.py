@@ -104,7 +104,7 @@ class Admitter:
         """False if there is nothing to do."""
         if self._outdated:
             key, _ = self._outdated.popitem(last=False)
-            if (workload := self._catalog.workloads.get(key)) and not workload.status.admission:
+            if (workload := self._catalog.workloads.get(key)) and not workload.admission:
                 self._take_in(key, workload)
                 self.on_workload(key)
             return True

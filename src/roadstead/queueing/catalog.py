@@ -42,7 +42,7 @@ class Catalog:
 
     def waiting_in(self, cluster_queue: str) -> Iterator[Workload]:
         for local_queue in self.local_queues_of[cluster_queue]:
-            yield from (each for each in self.submitted_to[local_queue.key] if not each.status.admission)
+            yield from (each for each in self.submitted_to[local_queue.key] if not each.admission)
 
     def limits_in(self, namespace: str) -> list[LimitRangeItem]:
         """In the order of their LimitRanges' names, since the first default wins."""

@@ -26,7 +26,7 @@ def wants_quota(workload: Workload) -> bool:
     """Whether it counts as pending."""
     reserved = workload.condition("QuotaReserved")
     on_hold = reserved is not None and reserved.reason == "OnHold"
-    return workload.spec.active and not (workload.status.admission or workload.finished or workload.deleting or on_hold)
+    return workload.spec.active and not (workload.admission or workload.finished or workload.deleting or on_hold)
 
 
 class Intake:

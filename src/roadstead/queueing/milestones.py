@@ -64,7 +64,7 @@ class Milestones:
                     listener(milestone)
 
     def _cluster_queue(self, old: Workload | None, new: Workload) -> str:
-        if admission := new.status.admission or (old and old.status.admission):
+        if admission := new.admission or (old and old.admission):
             return admission.cluster_queue
         local_queue = self._catalog.local_queues.get(new.local_queue_key)
         return local_queue.spec.cluster_queue if local_queue else ""
@@ -79,15 +79,15 @@ def passed(old: Workload | None, new: Workload, cluster_queue: str, now: datetim
         for type, condition in after.items()
         if type not in before or before[type].last_transition_time != condition.last_transition_time
     }
-    held = bool(old and old.status.admission)
+    held = bool(old and old.admission)
     if old is None:
         yield Milestone("created", new, cluster_queue, now)
-    if held or new.status.admission:
+    if held or new.admission:
         earlier = _evictions(old)
         for (reason, cause), count in _evictions(new).items():
             if count > (count_before := earlier.get((reason, cause), 0)):
                 yield Milestone("evicted", new, cluster_queue, now, reason, cause, first=not count_before)
-    if new.status.admission:
+    if new.admission:
         if "QuotaReserved" in fresh:
             yield Milestone("reserved", new, cluster_queue, now)
         if "Admitted" in fresh:

@@ -74,7 +74,7 @@ class Revision:
 
     def reserve(self, admission: Admission) -> None:
         queue = admission.cluster_queue
-        if self.workload.status.admission is None:
+        if self.workload.admission is None:
             self._end_run()  # Someone else may have released it, and left what was true of the last run.
         self.change(Priority.ADMISSION, admission=admission, resource_requests=())
         self.set("QuotaReserved", True, "QuotaReserved", f"Quota reserved in ClusterQueue {queue}")

@@ -286,9 +286,17 @@ class Workload(Object):
         return self.holds("Finished") is not None
 
     @property
+    def admission(self) -> Admission | None:
+        """Kueue's client library releases by an apply that leaves the admission out, which leaves ours behind."""
+        admission = self.status.admission
+        if admission and (reserved := self.condition("QuotaReserved")) and reserved.status == "False":
+            return None
+        return admission
+
+    @property
     def quota(self) -> Admission | None:
         """What it holds now. A finished Workload keeps its admission only as a record."""
-        return None if self.finished else self.status.admission
+        return None if self.finished else self.admission
 
     @property
     def replaces(self) -> str:

@@ -119,7 +119,7 @@ def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
 
 
 def summarize_workload(workload: Workload) -> JobSummary:
-    owner, admission = _job_of(workload), workload.status.admission
+    owner, admission = _job_of(workload), workload.admission
     unowned = POD_GROUP if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else WORKLOADS.kind
     state, message = _state(workload)
     flavors: dict[str, set[str]] = {}
@@ -168,7 +168,7 @@ def _resources(workload: Workload) -> dict[str, str]:
     """What it holds or last held, else what the operator says that it needs, else what its templates ask for."""
     if quota := workload.quota:
         return _total({pool.resource: from_units(pool.resource, n)} for pool, n in usage_of(workload, quota).items())
-    if admission := workload.status.admission:
+    if admission := workload.admission:
         return _total(each.resource_usage for each in admission.pod_set_assignments)
     if requests := workload.status.resource_requests:
         return _total(each.resources for each in requests)

@@ -68,7 +68,7 @@ class Gauges:
             if workload.finished:
                 yield (key := workload.local_queue_key)
                 local = self._catalog.local_queues.get(key)
-                if source := workload.status.admission or (local and local.spec):
+                if source := workload.admission or (local and local.spec):
                     yield source.cluster_queue
 
     def _cluster_queue(self, queue: ClusterQueue, labels: Labels) -> Iterator[Reading]:

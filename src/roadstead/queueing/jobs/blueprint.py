@@ -62,7 +62,7 @@ def updates(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...]) -> Js
 def annotation_updates(workload: Workload, job: Object) -> Json:
     """The merge patch of the Workload's annotations. A gate is open once it is off the job, or off the Workload."""
     present = workload.metadata.annotations
-    wanted = {} if workload.status.admission else passed_on(job)
+    wanted = {} if workload.admission else passed_on(job)
     changes: Json = {
         key: value
         for key, value in wanted.items()
@@ -104,7 +104,7 @@ def size_misfit(workload: Workload, pod_sets: tuple[PodSet, ...], remaining: Map
 
 def admitted_counts(workload: Workload) -> dict[str, int]:
     """The size at which each pod set runs. Only a set with a minimum can be made smaller than it asked."""
-    admission = workload.status.admission
+    admission = workload.admission
     given = {each.name: each.count for each in admission.pod_set_assignments if each.count} if admission else {}
     return {
         each.name: each.count if each.min_count is None else given.get(each.name, each.count)

@@ -175,7 +175,7 @@ class Lifecycle:
             return f"it is {'now' if self._elastic else 'no longer'} elastic"
         if workload.finished and driver.restoration(workload):
             return None  # Look again once it is as its user made it.
-        if workload.status.admission or workload.finished:
+        if workload.admission or workload.finished:
             return blueprint.misfit(workload, self._job, driver.pod_sets, self._state.remaining)
         return self._objection()
 
@@ -230,7 +230,7 @@ class Lifecycle:
 
     def _updates(self, workload: Workload) -> Iterator[Effect]:
         driver = self._driver
-        at_rest = not workload.status.admission and self._state.suspended and not driver.restoration(workload)
+        at_rest = not workload.admission and self._state.suspended and not driver.restoration(workload)
         return upkeep.updates(
             self._catalog, driver.kind.resource, self._job, driver.pod_sets, workload, at_rest=at_rest
         )

@@ -20,7 +20,6 @@ from roadstead.queueing.workloads import checks
 from roadstead.queueing.workloads.eviction import (
     Stop,
     evict_inactive,
-    half_released,
     reactivate,
     release_unattended,
     requeue,
@@ -86,13 +85,13 @@ class WorkloadController:
 
     def _advance(self, revision: Revision) -> None:
         stored = revision.stored
+        if stored.status.admission and not stored.admission:
+            revision.change(Priority.MESSAGE, admission=None, unhealthy_nodes=())
         # A check's objection is always written, which takes the Workload out of its queue and so voids the decision.
         objected = any(each.state in ("Retry", "Rejected") for each in stored.status.admission_checks)
         if (admit := self._admitter.admissions.get(stored.key)) and not objected:
             revision.reserve(admission_of(admit))
-        if half_released(revision.workload):
-            revision.change(Priority.RELEASE, admission=None, unhealthy_nodes=())
-        elif not stored.spec.active:
+        if not stored.spec.active:
             evict_inactive(revision)
         elif quota := revision.workload.quota:
             self._hold(revision, quota)
@@ -180,7 +179,7 @@ class WorkloadController:
 
     def _cluster_queue_of(self, workload: Workload) -> str:
         local_queue = self._catalog.local_queues.get(workload.local_queue_key)
-        source = workload.status.admission or (local_queue and local_queue.spec)
+        source = workload.admission or (local_queue and local_queue.spec)
         return source.cluster_queue if source else ""
 
     def _stops(self, workload: Workload) -> Iterator[Stop]:

@@ -70,12 +70,6 @@ def release_unattended(revision: Revision) -> None:
         revision.release()
 
 
-def half_released(workload: Workload) -> bool:
-    """Kueue's client library releases by an apply that leaves the admission out, which only its owner can do."""
-    reserved = workload.condition("QuotaReserved")
-    return bool(workload.quota and reserved and reserved.status == "False")
-
-
 def _grace(workload: Workload) -> timedelta:
     longest = 0
     for pod_set in workload.spec.pod_sets:
