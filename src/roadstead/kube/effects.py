@@ -18,10 +18,12 @@ class Priority(IntEnum):
     JOB = 1
     EVICTION = 2
     ADMISSION = 3
-    STATUS = 4
-    TALLY = 5
+    CONTESTED = 4
+    """Admissions that a preemption may well undo, which is free while they are unsent. So few go at a time."""
+    STATUS = 5
+    TALLY = 6
     """Counts that change with every Workload. From here on, writes wait for an API server that has time for them."""
-    MESSAGE = 6
+    MESSAGE = 7
 
 
 @dataclass(frozen=True, slots=True)

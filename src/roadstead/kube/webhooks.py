@@ -32,6 +32,8 @@ CONFIGURATION_NAME = "roadstead"
 MAX_REVIEW_BYTES = 8 * 1024 * 1024  # An object and its old version, of up to 3 MiB each.
 PROBE_LABEL = "roadstead.dev/webhook-probe"
 PROBE_SECONDS = 30
+CONVERSION_PAUSE = 0.2
+"""The API server converts each write for its cache of the earlier version, one by one. This slows that work down."""
 
 _CONFIGURATIONS = {
     mutating: Resource("admissionregistration.k8s.io", "v1", kind, f"{kind.lower()}s", Object, namespaced=False)
@@ -62,8 +64,15 @@ class _SelfReview(Model):
 
 
 class WebhookServer:
-    def __init__(self, client: Client, endpoint: Endpoint, kinds: Sequence[CustomKind] = ()) -> None:
-        """It converts between the versions of `kinds`."""
+    def __init__(
+        self,
+        client: Client,
+        endpoint: Endpoint,
+        kinds: Sequence[CustomKind] = (),
+        can_wait: Callable[[str], bool] = lambda kind: False,
+    ) -> None:
+        """It converts between the versions of `kinds`; a single object after a pause, while its kind `can_wait`."""
+        self._can_wait = can_wait
         self._converters = {(kind.resource.group, kind.resource.kind): Converter(kind) for kind in kinds}
         self._client = client
         self._endpoint = endpoint
@@ -142,6 +151,8 @@ class WebhookServer:
             request = decode_stored(await http.read(), _ConversionReview).request
         except msgspec.DecodeError as error:
             raise web.HTTPBadRequest(text=f"This is not a ConversionReview: {error}") from None
+        if len(request.objects) == 1 and self._can_wait(request.objects[0].get("kind", "")):
+            await asyncio.sleep(CONVERSION_PAUSE)
         response: Json = {"uid": request.uid, "result": {"status": "Success"}, "convertedObjects": request.objects}
         try:
             for each in request.objects:

@@ -24,6 +24,7 @@ from roadstead.kube.pacing import Pace
 log = logging.getLogger(__name__)
 
 CONCURRENCY = 32
+CONTESTED_CONCURRENCY = 2
 TURN = 16
 """Every so many sends, the write that has waited longest goes, whatever its priority."""
 
@@ -72,6 +73,7 @@ class Writer:
         self._busy: dict[Target, list[_Ticket]] = {}  # the write in flight, then those that found it in their way
         self._in_doubt: OrderedDict[Target, tuple[str, float]] = OrderedDict()  # version, and until when
         self._pace = Pace()
+        self._contested = 0  # in flight
         self._turns, self._background_turns = _every(TURN), _every(BACKGROUND_TURN)
         self._paused_until = 0.0
         self._stirred = asyncio.Event()
@@ -102,6 +104,10 @@ class Writer:
     def waiting(self) -> dict[Priority, int]:
         return {priority: len(self._lanes[priority]) for priority in Priority}
 
+    def behind(self) -> bool:
+        """Whether urgent writes are waiting for the API server."""
+        return any(self._lanes[: Priority.TALLY])
+
     def may_land(self, target: Target, version: str) -> bool:
         """Whether a write that was sent for this version of the object could still turn out to be stored."""
         doubted, until = self._in_doubt.get(target, ("", 0))
@@ -129,17 +135,22 @@ class Writer:
                 self._pace.began(now, urgent=urgent)
                 group.create_task(self._track(sending, now, urgent))
 
-        while self._pace.urgent < CONCURRENCY and (heads := _heads(self._lanes[: Priority.TALLY])):
+        while self._pace.urgent < CONCURRENCY and (heads := self._urgent()):
             start(self._take(min(heads, key=lambda each: each.since) if next(self._turns) else heads[0]), urgent=True)
 
         while waits := self._background(now):
             lag = max(waits.values())
-            if lag < SETTLING or not self._pace.allows(now, lag):
+            if lag < SETTLING or not self._pace.allows(now, lag, behind=self.behind()):
                 return max(SETTLING - lag, RECHECK)
             least = lag if next(self._background_turns) else SETTLING
             ticket = next(each for each, wait in waits.items() if wait >= least)
             start(self._take(ticket) if ticket else self._send_event(), urgent=False)
         return None
+
+    def _urgent(self) -> list[_Ticket]:
+        heads = _heads(self._lanes[: Priority.TALLY])
+        full = self._contested >= CONTESTED_CONCURRENCY
+        return [each for each in heads if each.write.priority != Priority.CONTESTED] if full else heads
 
     def _background(self, now: float) -> dict[_Ticket | None, float]:
         """How long the first of each lane has waited, by priority. None stands for the Events."""
@@ -155,6 +166,7 @@ class Writer:
             self._busy[target].append(ticket)
         elif not self._stale(write):
             self._busy[target] = [ticket]
+            self._contested += write.priority == Priority.CONTESTED
             return self._send(ticket, target)
         elif ticket.born_stale:
             ticket.author.failed(ticket.subject, write, None)
@@ -207,6 +219,8 @@ class Writer:
             for event in write.events:
                 self.events.record(event)
             ticket.author.landed(ticket.subject)
+        finally:
+            self._contested -= write.priority == Priority.CONTESTED
         for other in held_up:
             # To send the same again at once would undo the backoff after a failure, or repeat a deletion.
             if (other.author, other.subject, other.write) != (ticket.author, ticket.subject, write):

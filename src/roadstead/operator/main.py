@@ -1,6 +1,7 @@
 """The operator's process: read what it is given, run until a signal comes, and end with the first cause of failure."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import Coroutine
@@ -31,6 +32,9 @@ def run_operator(kubeconfig: Path | None, context: str | None, config_file: Path
     settings = config.settings.replace(
         namespace=config.settings.namespace or (pod.namespace if pod else DEFAULT_NAMESPACE)
     )
+    # Nearly all garbage goes by its reference counts. Searching for the rest as often as Python likes is a waste.
+    gc.freeze()
+    gc.set_threshold(20_000)
     uvloop.run(_until_signalled(_operate(credentials, settings, local)))
 
 

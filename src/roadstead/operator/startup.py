@@ -99,7 +99,7 @@ class Startup:
     async def _operate_with_webhooks(self, endpoint: Endpoint, templates: TemplateSchema) -> None:
         """Conversion comes first: what an old Kueue stored as v1beta1 cannot be listed without it."""
         cache, hooks = self._operator.cache, self._operator.hooks(templates)
-        webhooks = WebhookServer(self._client, endpoint, KUEUE_KINDS)
+        webhooks = WebhookServer(self._client, endpoint, KUEUE_KINDS, self._operator.conversion_can_wait)
         log_address("webhooks", f"https://{await self._stack.enter_async_context(webhooks.serving())}")
         conversion = Conversion(self._client, cache, webhooks, KUEUE_KINDS, self._may_write)
         await conversion.point()

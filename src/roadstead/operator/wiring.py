@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from roadstead.api.kueue.configuration import Configuration, Metrics
+from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.admission import Hook
 from roadstead.kube.cache import Cache
@@ -59,6 +60,10 @@ class Operator:
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
         return [*kueue_hooks(templates), *self._jobs.hooks]
+
+    def conversion_can_wait(self, kind: str) -> bool:
+        """Admissions go before the API server's copies of Workloads in an earlier version."""
+        return kind == WORKLOADS.kind and self._writer.behind()
 
     async def run(self) -> None:
         """Decide and write. The cache must be filled first: until then, quota that is held would look free."""

@@ -31,6 +31,8 @@ from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import reservation_of
 
+RESPITE = 0.1
+"""Seconds over which changes are gathered into one pass, while earlier decisions are still waiting to be sent."""
 COOLING = 5.0
 """Seconds that a Workload stays out of its queue after the API server refused to store its admission."""
 
@@ -88,6 +90,8 @@ class Admitter:
         loop = asyncio.get_running_loop()
         while True:
             await self._stirred.wait()
+            if self._writer.behind():
+                await asyncio.sleep(RESPITE)
             rest_at = time.monotonic() + SLICE
             while self._step():
                 if time.monotonic() > rest_at:

@@ -30,12 +30,16 @@ class Revision:
         """As it will be."""
         self.events: list[Event] = []
         self._priority = Priority.MESSAGE
+        self._contested = False
         self._alarms: list[datetime] = []
 
     def effects(self) -> Iterator[Effect]:
         if self.workload.status != self.stored.status:
             changes = {"status": merge_patch(self.stored.status, self.workload.status)}
-            yield patch(WORKLOADS, self.stored, changes, self._priority, subresource="status", events=self.events)
+            priority = (
+                Priority.CONTESTED if self._contested and self._priority == Priority.ADMISSION else self._priority
+            )
+            yield patch(WORKLOADS, self.stored, changes, priority, subresource="status", events=self.events)
         if self._alarms:
             yield Wake(min(self._alarms))
 
@@ -72,8 +76,8 @@ class Revision:
 
     # The transitions of a Workload's life
 
-    def reserve(self, admission: Admission) -> None:
-        queue = admission.cluster_queue
+    def reserve(self, admission: Admission, *, contested: bool = False) -> None:
+        queue, self._contested = admission.cluster_queue, contested
         if self.workload.admission is None:
             self._end_run()  # Someone else may have released it, and left what was true of the last run.
         self.change(Priority.ADMISSION, admission=admission, resource_requests=())

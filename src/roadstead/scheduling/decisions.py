@@ -15,6 +15,8 @@ class Admit:
     request: Request
     pod_sets: tuple[PodSetPlacement, ...]
     layouts: Mapping[str, Layout]  # by pod set
+    contested: bool = False
+    """Others have just been preempted where it is admitted."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -11,7 +11,7 @@ from roadstead.scheduling.demand import Footprint, Pool, Reservation, Usage
 from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked
 from roadstead.scheduling.queue import Holder, Queue, without
 from roadstead.scheduling.rules import Rules
-from roadstead.scheduling.tree import PATIENCE, Claim, Tree
+from roadstead.scheduling.tree import CONTEST, PATIENCE, Claim, Tree
 from roadstead.scheduling.turns import Bid, classical_order, fair_order
 from roadstead.scheduling.waitlist import FROM_THE_TOP, Waiter
 
@@ -170,7 +170,8 @@ class Round:
         holder = Holder(bid.queue, reservation, (self.now, next(self._serials)))
         holder.seat(_replaced(bid.queue, bid.waiter))
         self.seated.append(holder)
-        self.decisions.append(Admit(request, tuple(pod_sets), plan.layouts if plan else {}))
+        contested = self.now < self.tree.contested_until
+        self.decisions.append(Admit(request, tuple(pod_sets), plan.layouts if plan else {}, contested))
         self._move()
 
     def _preempt(self, bid: Bid) -> None:
@@ -183,6 +184,7 @@ class Round:
             if holder.evicted_at is None:
                 holder.evicted_at = self.now
                 grudges[holder.key] += 1
+                self.tree.contested_until = self.now + CONTEST
                 self.decisions.append(Preempt(holder.reservation, waiter.request, ground))
                 # Only a new eviction restarts the scans: while it merely waits, they could lead back here for ever.
                 waiter.positions = FROM_THE_TOP

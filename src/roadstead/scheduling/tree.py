@@ -11,6 +11,9 @@ from roadstead.scheduling.waitlist import Waiter
 PATIENCE = 2.0
 """Seconds that a victim may take to stop before the others in its tree go on without it."""
 
+CONTEST = 5.0
+"""Seconds after a preemption in which admissions to its tree count as contested."""
+
 GATHERING = 0.5
 """Seconds that a tree pauses after one victim's release, for those of the other victims that are still on time."""
 
@@ -42,6 +45,7 @@ class Tree:
         # For each waiter, the scan positions that it was tried at, and the value of `moves` at the time.
         self.tried: dict[str, dict[Hashable, int]] = {}
         self.moves = 0
+        self.contested_until = 0.0
         # Those who have lost a firm claim since anything was last told. Claims on victims that are leaving anyway can
         # oust each other for ever, so a second gain or loss is no reason for more rounds.
         self.lapsed: set[str] = set()

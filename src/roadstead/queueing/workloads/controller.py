@@ -90,7 +90,7 @@ class WorkloadController:
         # A check's objection is always written, which takes the Workload out of its queue and so voids the decision.
         objected = any(each.state in ("Retry", "Rejected") for each in stored.status.admission_checks)
         if (admit := self._admitter.admissions.get(stored.key)) and not objected:
-            revision.reserve(admission_of(admit))
+            revision.reserve(admission_of(admit), contested=admit.contested)
         if not stored.spec.active:
             evict_inactive(revision)
         elif quota := revision.workload.quota:
