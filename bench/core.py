@@ -11,6 +11,7 @@ from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import Json, from_json
 from roadstead.api.nodes import Node
 from roadstead.errors import RoadsteadError
+from roadstead.operator.main import collect_garbage_seldom
 from roadstead.scheduling.decisions import Admit
 from roadstead.scheduling.demand import Request
 from roadstead.scheduling.scheduler import Scheduler
@@ -81,6 +82,7 @@ def placement_seconds(nodes: int, pods: int, *, node_changes: bool, jobs: int = 
 
 
 def measure() -> dict[str, float]:
+    collect_garbage_seldom()
     return {
         "admissions a second, all fit": admissions_a_second(1000, 100_000, queues_a_cohort=10, fitting=1),
         "admissions a second, a tenth fit": admissions_a_second(1000, 100_000, queues_a_cohort=10, fitting=0.1),

@@ -37,4 +37,4 @@ def test_however_busy_it_is_what_has_waited_long_gets_more_room():
     pace.began(100, urgent=False)
     pace.ended(100, 200, urgent=False)
     assert not pace.allows(200, 9 * 60, behind=True) and pace.allows(200, 10 * 60, behind=True)
-    assert [started(pace, 200, minutes * 60) for minutes in (0.9, 1, 9, 10, 600)] == [0, 1, 0, 1, 2]
+    assert [started(pace, 200, minutes * 60) for minutes in (2.9, 3, 9, 10, 600)] == [0, 1, 0, 1, 2]

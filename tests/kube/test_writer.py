@@ -5,7 +5,7 @@ import pytest
 from roadstead.kube import writer as writer_module
 from roadstead.kube.cache import Cache
 from roadstead.kube.effects import Priority, create, delete, event, patch, set_finalizer
-from roadstead.kube.writer import TURN, Writer, target_of
+from roadstead.kube.writer import CONTESTED_CONCURRENCY, TURN, Writer, target_of
 from tests.kube.things import CONFIG_MAPS
 from tests.support.waiting import eventually_async
 
@@ -122,10 +122,23 @@ async def test_writes_go_by_priority_then_by_age(author, jam, proxy, new):
         for n in "12":
             author.submit((priority, n), new(f"{priority.name.lower()}{n}", priority))
     jam.release()
-    await author.heard(10)
+    await author.heard(12)
     assert created(proxy) == [
-        f"{name}{n}" for name in ("release", "job", "eviction", "admission", "status") for n in "12"
+        f"{name}{n}" for name in ("release", "job", "eviction", "admission", "contested", "status") for n in "12"
     ]
+
+
+async def test_contested_writes_go_few_at_a_time_and_hold_up_no_others(author, writer, proxy, new):
+    held = proxy.hold("POST", when=lambda request: b"contested" in request.body)
+    for n in range(CONTESTED_CONCURRENCY + 2):
+        author.submit(n, new(f"contested{n}", Priority.CONTESTED))
+    author.submit("status", new("status", Priority.STATUS))
+    assert await author.heard() == [("status", "landed")]
+    assert (writer.waiting()[Priority.CONTESTED], writer.behind()) == (2, True)
+    author.submit(CONTESTED_CONCURRENCY)  # as when it is preempted
+    held.release()
+    await author.heard(CONTESTED_CONCURRENCY + 1)
+    assert (f"contested{CONTESTED_CONCURRENCY}" in created(proxy), writer.behind()) == (False, False)
 
 
 async def test_a_flood_of_urgent_writes_does_not_starve_a_status(author, jam, proxy, new):

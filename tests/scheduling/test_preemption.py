@@ -1,6 +1,6 @@
 """Who gives way, and what happens while they take their time."""
 
-from roadstead.scheduling.tree import PATIENCE
+from roadstead.scheduling.tree import CONTEST, PATIENCE
 from tests.scheduling.world import on
 
 
@@ -9,6 +9,17 @@ def test_the_lowest_priority_gives_way_and_among_equals_the_newest(world):
     for name, priority in ("old", 0), ("new", 0), ("better", 1), ("urgent", 2):
         world.submit(name, "team", cpu=1, priority=priority)
     assert world.evictions == [("new", "urgent", "InClusterQueue")]
+
+
+def test_admissions_count_as_contested_for_a_while_after_a_preemption_and_only_in_its_tree(world):
+    for name in ("team", "elsewhere"):
+        world.queue(name, on("default", cpu=1), within="LowerPriority")
+    world.submit("victim", "team", cpu=1)
+    world.submit("urgent", "team", cpu=1, priority=1)
+    world.submit("other", "elsewhere", cpu=1)
+    world.wait(CONTEST + 1)
+    world.finish("urgent")
+    assert (world.running, world.contested) == ({"victim", "other"}, ["urgent"])
 
 
 def test_a_victim_that_turns_out_needless_is_spared(world):

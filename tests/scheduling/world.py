@@ -86,6 +86,7 @@ class World:
         self.now = 1_000_000.0
         self.flavors, self.cohorts, self.queues, self.jobs = {}, {}, {}, {}
         self.evictions = []  # (victim, preemptor, ground)
+        self.contested = []  # the names of such admissions
         self.explanations = []  # the names in every Explain decision
         self._surroundings = Surroundings()
         self._held = False
@@ -248,6 +249,7 @@ class World:
         match decision:
             case Admit(request):
                 job = self.jobs[request.key]
+                self.contested += [request.key] * decision.contested
                 job.admission, job.reserved_at = admission_of(decision), self.now
                 self._tell(self.scheduler, request.key)
             case Preempt(victim, preemptor, ground):

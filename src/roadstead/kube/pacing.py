@@ -8,7 +8,7 @@ BUSY = 0.2
 RECENT_SECONDS = 1.0
 REST = 6
 """While it is busy, a write is followed by a pause of so many times its length. So the slower it is, the fewer go."""
-LAG_STEPS = (60, 600, 1200, 1800)
+LAG_STEPS = (180, 600, 1200, 1800)
 """Seconds. For each that a write has waited, one more goes at a time however busy it is, so that none starves.
 
 The first does not count while urgent writes are behind too.

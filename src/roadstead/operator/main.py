@@ -32,10 +32,14 @@ def run_operator(kubeconfig: Path | None, context: str | None, config_file: Path
     settings = config.settings.replace(
         namespace=config.settings.namespace or (pod.namespace if pod else DEFAULT_NAMESPACE)
     )
-    # Nearly all garbage goes by its reference counts. Searching for the rest as often as Python likes is a waste.
+    collect_garbage_seldom()
+    uvloop.run(_until_signalled(_operate(credentials, settings, local)))
+
+
+def collect_garbage_seldom() -> None:
+    """Nearly all of it goes by its reference counts, so to search for the rest as often as Python likes is a waste."""
     gc.freeze()
     gc.set_threshold(20_000)
-    uvloop.run(_until_signalled(_operate(credentials, settings, local)))
 
 
 async def _until_signalled(work: Coroutine[Any, Any, None]) -> None:

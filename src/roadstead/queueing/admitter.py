@@ -32,7 +32,7 @@ from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import reservation_of
 
 RESPITE = 0.1
-"""Seconds over which changes are gathered into one pass, while earlier decisions are still waiting to be sent."""
+"""The most seconds over which changes are gathered into one pass, while earlier decisions wait to be sent."""
 COOLING = 5.0
 """Seconds that a Workload stays out of its queue after the API server refused to store its admission."""
 
@@ -90,8 +90,9 @@ class Admitter:
         loop = asyncio.get_running_loop()
         while True:
             await self._stirred.wait()
-            if self._writer.behind():
-                await asyncio.sleep(RESPITE)
+            begin_by = time.monotonic() + RESPITE
+            while self._writer.behind() and time.monotonic() < begin_by:
+                await asyncio.sleep(SLICE)
             rest_at = time.monotonic() + SLICE
             while self._step():
                 if time.monotonic() > rest_at:
