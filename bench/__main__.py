@@ -2,7 +2,10 @@
 
 import argparse
 import asyncio
+import os
 import shlex
+import shutil
+import signal
 import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager
@@ -42,11 +45,23 @@ CORE = "core"
 SUBJECTS = ("roadstead", "peer", "limit")
 
 
+def _command(text: str) -> list[str]:
+    try:
+        words = shlex.split(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error).lower()) from None
+    if not (words and shutil.which(words[0])):
+        raise argparse.ArgumentTypeError(f"{text!r} names no program")
+    return words
+
+
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m bench", description="The benchmarks; see docs/performance.md.")
     names = [*LOADS, CORE]
     parser.add_argument("loads", nargs="*", metavar="LOAD", help=f"any of {', '.join(names)}; by default, all")
-    parser.add_argument("--peer", metavar="COMMAND", help="starts another operator on the cluster in $KUBECONFIG")
+    parser.add_argument(
+        "--peer", type=_command, metavar="COMMAND", help="starts another operator on the cluster in $KUBECONFIG"
+    )
     parser.add_argument("--only", action="append", choices=SUBJECTS, help="measure just this; may be repeated")
     parser.add_argument("--kubeconfig", type=Path, help="drive this cluster, and start nothing")
     parser.add_argument("--context", help="with --kubeconfig, another context than its current one")
@@ -64,7 +79,13 @@ def _arguments() -> argparse.Namespace:
         parser.error("--only peer needs --peer")
     if arguments.pid and not Path(f"/proc/{arguments.pid}").exists():
         parser.error(f"--pid: there is no process {arguments.pid}")
+    if not arguments.timeout > 0:
+        parser.error("--timeout must be above 0")
+    if (file := arguments.json) and (file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK)):
+        parser.error(f"--json: cannot write the file {file}")
     arguments.loads = arguments.loads or (list(LOADS) if arguments.kubeconfig else names)
+    if arguments.only == ["limit"] and arguments.loads == ["idle"]:
+        parser.error("the load idle has no limit")
     return arguments
 
 
@@ -76,7 +97,7 @@ def _runs(load: Load, arguments: argparse.Namespace) -> Iterator[Run]:
     if "roadstead" in wanted:
         yield "roadstead", subjects.roadstead(leased=isinstance(load, Idle)), load.run
     if "peer" in wanted and arguments.peer:
-        yield "peer", subjects.peer(shlex.split(arguments.peer)), load.run
+        yield "peer", subjects.peer(arguments.peer), load.run
     if "limit" in wanted and (limit := getattr(load, "limit", None)):
         yield "limit", subjects.bare(), limit
 
@@ -100,9 +121,9 @@ def main() -> None:
         if arguments.json:
             arguments.json.write_bytes(msgspec.json.format(msgspec.json.encode({**results, CORE: alone})))
 
-    keep()
     for name in [each for each in arguments.loads if each != CORE]:
         for subject, site, measure in _runs(LOADS[name], arguments):
+            print(f"Running {name}, {subject}...", file=sys.stderr)
             result = results.setdefault(name, {})[subject] = uvloop.run(_run(site, measure, arguments.timeout))
             print(report.describe(name, subject, result), end="\n\n", flush=True)
             keep()
@@ -115,6 +136,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # So that it cleans up.
     try:
         main()
     except* (RoadsteadError, OSError) as failures:

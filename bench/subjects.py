@@ -33,14 +33,17 @@ async def _fresh() -> AsyncIterator[tuple[ControlPlane, Site]]:
     """etcd and kube-apiserver alone, so that no pod is made and no write is Kubernetes' own."""
     programs = await find_programs()
     plane = ControlPlane(Path(tempfile.mkdtemp(prefix="roadstead-bench-")), programs)
+    doomed = plane.folder
     try:
         await plane.start()
         async with Client(find_credentials(plane.kubeconfig)) as client:
             yield plane, Site(client, Meter(client, {each.name: each.pid for each in plane.processes}))
+    except Exception:
+        doomed = plane.folder / "etcd"  # The logs stay.
+        raise
     finally:
         plane.stop()
-        shutil.rmtree(plane.folder / "etcd", ignore_errors=True)
-    shutil.rmtree(plane.folder)  # After a failure the logs stay.
+        shutil.rmtree(doomed, ignore_errors=True)
 
 
 @asynccontextmanager

@@ -121,6 +121,14 @@ async def test_a_full_backlog_drops_the_oldest(log, say, counts, monkeypatch):
     assert (await counts(), log.dropped) == ([("b", 1), ("c", 1)], 1)
 
 
+async def test_a_refusal_counts_as_a_drop_unless_the_namespace_is_going(log, say, proxy):
+    for message, dropped in (("namespace a is being terminated", 0), ("cannot create events", 1)):
+        proxy.answer(403, "POST", times=1, message=message)
+        log.record(say(message))
+        await flush(log)
+        assert log.dropped == dropped
+
+
 async def test_all_events_arrive_although_some_sends_fail(writer, say, counts, proxy):
     proxy.answer(503, "POST", times=2)
     expected = sorted((str(n), 1) for n in range(50))

@@ -191,13 +191,14 @@ def test_a_slice_and_the_one_that_it_replaces_are_reported_as_the_larger(team):
         assert [status[f"flavors{of}"][0]["resources"][0]["total"] for of in ("Reservation", "Usage")] == ["5", "5"]
 
 
-def test_a_release_by_an_apply_that_leaves_the_admission_out_frees_the_quota(team, api):
+@pytest.mark.parametrize("types", [("QuotaReserved", "Admitted"), ("QuotaReserved",)])
+def test_a_release_by_an_apply_that_leaves_the_admission_out_frees_the_quota(team, api, types):
     """That is how a job controller built on Kueue's client library releases."""
     team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"})
     low = team.admitted(team.workload("low"))
     high = team.workload("high", priority=1)
     status = {"conditions": team.until(low, lambda latest: holds(latest, "Evicted"))["status"]["conditions"]}
-    for type in ("QuotaReserved", "Admitted"):
+    for type in types:
         set_condition(status, type, False, "Pending")
     path = f"/apis/{low['apiVersion']}/namespaces/{team.namespace}/workloads/low/status"
     manifest = {"apiVersion": low["apiVersion"], "kind": "Workload", "metadata": {"name": "low"}, "status": status}
@@ -207,6 +208,6 @@ def test_a_release_by_an_apply_that_leaves_the_admission_out_frees_the_quota(tea
     assert "admission" in stored["status"]
 
     team.until(high, lambda latest: holds(latest, "Admitted"), timeout=20)
-    team.until(low, lambda latest: "admission" not in latest["status"])
+    team.until(low, lambda latest: "admission" not in latest["status"] and not holds(latest, "Admitted"))
     team.finish(high)
     team.admitted(low)

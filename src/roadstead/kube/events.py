@@ -48,9 +48,11 @@ class EventLog:
         self._waiting[event] = series or _Series(now, now, time.monotonic())
         if len(self._waiting) > MAX_WAITING:
             self._waiting.popitem(last=False)
-            if self.dropped % MAX_WAITING == 0:
-                log.warning("More than %d Events wait to be sent, so the oldest are dropped.", MAX_WAITING)
-            self.dropped += 1
+            self._drop(f"More than {MAX_WAITING} Events wait to be sent, so the oldest are dropped.")
+
+    def _drop(self, why: str) -> None:
+        log.log(logging.DEBUG if self.dropped % MAX_WAITING else logging.WARNING, "%s", why)
+        self.dropped += 1
 
     def longest_wait(self) -> float | None:
         """Seconds, or None if no Event waits."""
@@ -71,8 +73,9 @@ class EventLog:
             status = error.status if isinstance(error, ApiError) else 0
             if status == 409 or (status == 404 and series.stored):  # It had landed after all, or has expired since.
                 series.stored = status == 409
-            elif 400 <= status < 500 and status not in (401, 429):  # Most often its namespace is being deleted.
-                log.debug("An Event about %s %s was refused: %s", event.kind, event.name, error)
+            elif 400 <= status < 500 and status not in (401, 429):
+                if status != 404 and "is being terminated" not in str(error):  # Or it would go with its namespace.
+                    self._drop(f"An Event about {event.kind} {event.name} was refused: {error}")
                 return
             self._waiting.setdefault(event, self._sent.pop(event, series))
             if status not in (404, 409):

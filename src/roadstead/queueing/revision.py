@@ -120,6 +120,11 @@ class Revision:
         self.reset_checks()
         self._end_run()
 
+    def complete_release(self) -> None:
+        """Someone has set QuotaReserved to False, and left the rest. The quota is free already."""
+        self.change(Priority.MESSAGE, admission=None, unhealthy_nodes=())
+        self._end_run()
+
     def deactivate(self, cause: str, message: str) -> None:
         """The first of three writes: `spec.active` follows, and then the eviction, which names the cause."""
         self.set("DeactivationTarget", True, cause, message, Priority.EVICTION)

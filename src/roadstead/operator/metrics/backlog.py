@@ -19,7 +19,7 @@ class Backlog:
         waiting.add_metric(["event"], self._writer.events.waiting)
         yield waiting
 
-        dropped = CounterMetricFamily("roadstead_dropped", "What was dropped from a full buffer", labels=["kind"])
+        dropped = CounterMetricFamily("roadstead_dropped", "What was given up on", labels=["kind"])
         dropped.add_metric(["event"], self._writer.events.dropped)
         dropped.add_metric(["log_line"], dropped_lines())
         yield dropped

@@ -86,7 +86,7 @@ class WorkloadController:
     def _advance(self, revision: Revision) -> None:
         stored = revision.stored
         if stored.status.admission and not stored.admission:
-            revision.change(Priority.MESSAGE, admission=None, unhealthy_nodes=())
+            revision.complete_release()
         # A check's objection is always written, which takes the Workload out of its queue and so voids the decision.
         objected = any(each.state in ("Retry", "Rejected") for each in stored.status.admission_checks)
         if (admit := self._admitter.admissions.get(stored.key)) and not objected:
