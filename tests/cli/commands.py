@@ -1,6 +1,7 @@
 """Runs `roadstead` as a user does, away from their own kubeconfig and state folder."""
 
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -38,6 +39,7 @@ class Roadstead:
             stderr=subprocess.PIPE,
             text=True,
             process_group=0,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # even if the tests run in the background
         ) as process:
             try:
                 yield process

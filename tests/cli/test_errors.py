@@ -33,7 +33,9 @@ def test_a_name_that_no_namespace_can_have(roadstead):
     assert roadstead.refusal("jobs", "-n", "Team A").startswith("'Team A' cannot be a namespace;")
 
 
-def test_a_bad_fleet_is_refused_before_anything_is_made(roadstead):
+def test_a_bad_option_is_refused_before_anything_is_made(roadstead):
+    assert roadstead.refusal("up", "--pods=fake") == "Invalid --pods: 'fake' is neither real nor simulated."
+    assert roadstead.refusal("up", "--mount=/no/such:rw") == "Invalid --mount: '/no/such' is not a folder."
     assert roadstead.refusal("up", "--fleet=gpu=8").startswith("Invalid --fleet: 'gpu' is not a key;")
     assert not roadstead.folder.exists()
 

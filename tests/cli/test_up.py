@@ -42,7 +42,8 @@ def read_until(process, words):
 def test_queued_jobs_complete_and_everything_survives_down_and_up(roadstead, programs, submit):
     if submit is upstream_examples:
         shared("upstream/examples/kueue")
-    assert f"export KUBECONFIG={roadstead.kubeconfig}" in roadstead("up", "--detach", "--fleet=racks=1,nodes=2")
+    options = "--fleet=racks=1,nodes=2", f"--pods={'simulated' if submit is upstream_examples else 'real'}"
+    assert f"export KUBECONFIG={roadstead.kubeconfig}" in roadstead("up", "--detach", *options)
     kubectl = Kubectl(programs, roadstead.kubeconfig)
     submitted = submit(kubectl)
     kubectl("wait", "jobs", "--all", "--for=condition=Complete", "--timeout=90s")
@@ -55,7 +56,8 @@ def test_queued_jobs_complete_and_everything_survives_down_and_up(roadstead, pro
     assert processes_in(roadstead.home) == {}
     assert roadstead.refusal("queues").startswith("Cannot reach the API server at https://127.0.0.1:")
 
-    assert "nodes: 2, GPUs: 16" in roadstead("up", "--detach")
+    assert "nodes: 2, GPUs: 16" in (welcome := roadstead("up", "--detach"))
+    assert submit is own_manifests or "all simulated" in welcome
     assert identities(kubectl) == before
     queue = kubectl.get("localqueues")["items"][0]["metadata"]["name"]
     kubectl.apply(job("default", "later", queue, gpus=0, runtime="0"))

@@ -13,10 +13,12 @@ from urllib.parse import urlencode, urlsplit
 import yaml
 
 _GROUPS = {
-    "v1": "Namespace Pod Node Event LimitRange Service ConfigMap Secret PodTemplate ResourceQuota ServiceAccount",
+    "v1": "Namespace Pod Node Event LimitRange Service ConfigMap Secret PodTemplate ResourceQuota ServiceAccount"
+    " PersistentVolumeClaim PersistentVolume",
     "apps/v1": "Deployment StatefulSet ReplicaSet",
     "batch/v1": "Job CronJob",
     "coordination.k8s.io/v1": "Lease",
+    "networking.k8s.io/v1": "Ingress",
     "node.k8s.io/v1": "RuntimeClass",
     "scheduling.k8s.io/v1": "PriorityClass",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",

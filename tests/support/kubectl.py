@@ -8,11 +8,11 @@ import tempfile
 class Kubectl:
     def __init__(self, programs, kubeconfig):
         self._home = tempfile.TemporaryDirectory(prefix="roadstead-kubectl-")
-        self._command = [programs.kubectl, f"--kubeconfig={kubeconfig}", f"--cache-dir={self._home.name}"]
+        self.command = [programs.kubectl, f"--kubeconfig={kubeconfig}", f"--cache-dir={self._home.name}"]
 
     def run(self, *arguments, input=None):
         """The finished process, whether or not it succeeded."""
-        command = [*self._command, *arguments]
+        command = [*self.command, *arguments]
         env = {"HOME": self._home.name}
         return subprocess.run(command, input=input, env=env, capture_output=True, text=True, timeout=120)
 

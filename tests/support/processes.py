@@ -26,3 +26,14 @@ def pid_of(folder, command):
     """The one process of the cluster in `folder` whose command line contains `command`."""
     (pid,) = (pid for pid, line in processes_in(folder).items() if command in line)
     return pid
+
+
+def processes_named(words):
+    """The ids of the live processes whose command line has them."""
+    _need_proc()
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if words.encode() in (process / "cmdline").read_bytes():
+                found.append(int(process.name))
+    return found

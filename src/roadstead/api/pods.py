@@ -14,6 +14,7 @@ class PodStatus(Model):
     message: str = ""
     conditions: tuple[StatusCondition, ...] = ()
     start_time: datetime | None = None
+    host_ip: str = msgspec.field(default="", name="hostIP")
 
 
 class Pod(Object):

@@ -14,6 +14,7 @@ from roadstead.errors import RoadsteadError
 
 if TYPE_CHECKING:
     from roadstead.local.folder import Settings, StateFolder
+    from roadstead.local.node.terms import Terms
     from roadstead.local.programs import Programs
 
 Folder = Annotated[
@@ -35,6 +36,14 @@ def up(
             help="Simulated nodes, such as `racks=2,nodes=4,gpus=8+gpus=0,cpu=32`, or `none`; else as last time.",
         ),
     ] = None,
+    pods: Annotated[
+        str | None,
+        typer.Option(metavar="real|simulated", help="Whether pods outside the fleet really run; else as last time."),
+    ] = None,
+    mount: Annotated[
+        list[str] | None, typer.Option(metavar="DIR[:rw]", help="Share this folder with pods too; may be repeated.")
+    ] = None,
+    network: Annotated[bool, typer.Option("--network", help="Give pods a route out of the cluster.")] = False,
     report_to: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Start an embedded cluster with the operator."""
@@ -42,23 +51,26 @@ def up(
 
     from roadstead.local import service
     from roadstead.local.folder import StateFolder
+    from roadstead.local.node.terms import Terms, parse_share
     from roadstead.local.operator_process import ROADSTEAD
     from roadstead.local.programs import find_programs
 
     try:
         folder = StateFolder(directory)
-        settings = _prepare(folder, fleet, config)
+        terms = Terms(shares=tuple(map(parse_share, mount or ())), network=network)
+        settings = _prepare(folder, fleet, config, pods)
         programs = asyncio.run(find_programs())
         if report_to is None:
             print("Starting the cluster...", flush=True)
         if detach:
-            options = {"dir": folder.path, "fleet": fleet, "config": settings.config or "none"}
+            options = {"dir": folder.path, "fleet": fleet, "config": settings.config or "none", "pods": pods}
             arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
+            arguments += [*(f"--mount={each}" for each in mount or ()), *["--network"] * network]
             with folder.explaining_errors():
                 service.detach(folder, [*ROADSTEAD, "up", *arguments])
             _welcome(folder, programs, settings, stop=_down_command(folder))
         else:
-            _serve(folder, programs, settings, report_to)
+            _serve(folder, programs, settings, terms, report_to)
     except RoadsteadError as error:
         if report_to is not None:
             with suppress(BrokenPipeError):
@@ -78,11 +90,13 @@ def down(directory: Folder = None) -> None:
         print(f"No cluster is running in {folder.path}.")
 
 
-def _prepare(folder: StateFolder, fleet: str | None, config: str | None) -> Settings:
+def _prepare(folder: StateFolder, fleet: str | None, config: str | None, pods: str | None) -> Settings:
     """Check all that the user gave before the folder is touched, then fill in the rest from last time."""
     from roadstead.local.fleet import DEFAULT_FLEET, parse_fleet
     from roadstead.local.folder import Settings
 
+    if pods is not None and pods != "real" and pods != "simulated":
+        raise RoadsteadError(f"Invalid --pods: {pods!r} is neither real nor simulated.")
     pools = None if fleet is None else parse_fleet(fleet)
     file = None if config is None or config == "none" else _checked_config(Path(config).absolute())
     folder.create()
@@ -95,7 +109,7 @@ def _prepare(folder: StateFolder, fleet: str | None, config: str | None) -> Sett
                 f"This cluster's configuration {stored.config} is gone; give another with --config, or --config none."
             )
         file = _checked_config(Path(stored.config))
-    return Settings(fleet=stored.fleet if pools is None else pools, config=file)
+    return stored.replace(fleet=stored.fleet if pools is None else pools, config=file, pods=pods or stored.pods)
 
 
 def _checked_config(path: Path) -> str:
@@ -107,7 +121,7 @@ def _checked_config(path: Path) -> str:
     return str(path)
 
 
-def _serve(folder: StateFolder, programs: Programs, settings: Settings, report_to: int | None) -> None:
+def _serve(folder: StateFolder, programs: Programs, settings: Settings, terms: Terms, report_to: int | None) -> None:
     import asyncio
     import logging
 
@@ -123,15 +137,24 @@ def _serve(folder: StateFolder, programs: Programs, settings: Settings, report_t
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder.claim()
     with folder.explaining_errors():
-        asyncio.run(service.serve(folder, programs, settings, operator_command(settings.config), on_ready))
+        asyncio.run(service.serve(folder, programs, settings, terms, operator_command(settings.config), on_ready))
 
 
 def _welcome(folder: StateFolder, programs: Programs, settings: Settings, stop: str) -> None:
     from roadstead.local.fleet import count_gpus, count_nodes
+    from roadstead.local.node.launcher import read_report
 
+    node = read_report(folder.path)
+    if node.problem:
+        print(node.problem, file=sys.stderr)
     print(f"The cluster is ready. Simulated nodes: {count_nodes(settings.fleet)}, GPUs: {count_gpus(settings.fleet)}.")
     print(f"  Use it:   export KUBECONFIG={shlex.quote(str(folder.path / 'kubeconfig'))}")
     print(f"  kubectl:  {shlex.quote(str(programs.kubectl))}")
+    if node.port:
+        print("  Pods:     run on this machine, unless they ask for the simulated fleet")
+        print(f"  Ingress:  http://HOST.localhost:{node.ingress_port}")
+    else:
+        print("  Pods:     all simulated")
     if settings.config:
         print(f"  Config:   {shlex.quote(settings.config)}")
     print(f"  Logs:     {shlex.quote(str(folder.log.parent))}")

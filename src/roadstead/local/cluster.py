@@ -1,4 +1,4 @@
-"""The whole embedded cluster: control plane, operator and simulated fleet, started in order and watched over."""
+"""The whole embedded cluster: control plane, operator, node and simulated fleet, started in order and watched over."""
 
 import asyncio
 import tempfile
@@ -7,16 +7,21 @@ from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
 from roadstead.errors import RoadsteadError
+from roadstead.local.claims import provide_for_claims
 from roadstead.local.control_plane import ControlPlane
 from roadstead.local.fleet import DEFAULT_FLEET, Fleet
+from roadstead.local.node.launcher import NodeProcess
+from roadstead.local.node.terms import Terms
 from roadstead.local.operator_process import OperatorProcess, operator_command
 from roadstead.local.programs import find_programs
 from roadstead.local.simulator import simulate_fleet
 
 
 @asynccontextmanager
-async def running_cluster(plane: ControlPlane, fleet: Fleet, operator: Sequence[str]) -> AsyncIterator[None]:
-    """Enter once everything is ready, and leave once everything is gone.
+async def running_cluster(
+    plane: ControlPlane, fleet: Fleet, operator: Sequence[str], terms: Terms | None = None
+) -> AsyncIterator[None]:
+    """Enter once everything is ready, and leave once everything is gone. Without `terms`, every pod is simulated.
 
     If a part fails for good, the body is cancelled, and a `RoadsteadError` says which part and why.
     """
@@ -25,17 +30,22 @@ async def running_cluster(plane: ControlPlane, fleet: Fleet, operator: Sequence[
         cleanup.callback(plane.stop)
         cleanup.callback(process.stop)
         await plane.start()
+        node = NodeProcess(plane, terms)
+        cleanup.callback(node.stop)
         # Before the controllers, which need its webhooks to answer and should find its CRDs at their first look.
         await process.start()
         await plane.start_controllers()
+        port = (await node.report()).port
         try:
             async with asyncio.TaskGroup() as group:
-                ready = asyncio.Event()
+                ready, has_class = asyncio.Event(), asyncio.Event()
                 tasks = (
-                    group.create_task(_supervise(plane, process)),
-                    group.create_task(simulate_fleet(plane.internal_kubeconfig, fleet, ready)),
+                    group.create_task(_supervise(plane, process, node)),
+                    group.create_task(simulate_fleet(plane.internal_kubeconfig, fleet, ready, port)),
+                    group.create_task(provide_for_claims(plane.internal_kubeconfig, plane.folder, has_class)),
                 )
                 await ready.wait()
+                await has_class.wait()
                 yield
                 for task in tasks:
                     task.cancel()
@@ -64,8 +74,9 @@ async def temporary_cluster(
             raise RoadsteadError(f"{cause}; `roadstead up` starts the same cluster, and keeps its logs.") from error
 
 
-async def _supervise(plane: ControlPlane, operator: OperatorProcess) -> None:
+async def _supervise(plane: ControlPlane, operator: OperatorProcess, node: NodeProcess) -> None:
     while True:
         plane.check()
+        node.check()
         operator.revive()
         await asyncio.sleep(0.2)

@@ -10,28 +10,45 @@ from pathlib import Path
 
 import aiohttp
 
+from roadstead.api.model import encode
 from roadstead.errors import RoadsteadError
 from roadstead.local.files import write_private
 from roadstead.local.pki import FRONT_PROXY_USER, admin_kubeconfig, issue_certificates
+from roadstead.local.placement import SIMULATED
 from roadstead.local.process import Process
 from roadstead.local.programs import Programs
 
 START_TIMEOUT = 120
 NODE_GRACE_SECONDS = 300
 _PORT_ATTEMPTS = 5
-_SERVICE_RANGE, _SERVICE_IP = "10.96.0.0/16", "10.96.0.1"
+SERVICE_RANGE, _SERVICE_IP = "10.96.0.0/16", "10.96.0.1"
 
 # Sockets in the private `run` folder, which is every program's working directory: other users cannot reach them, and
 # a relative name is never too long for a socket. etcd insists on a port, which becomes part of the file's name.
 _ETCD_SOCKET, _ETCD_PEER_SOCKET = "etcd:0", "etcd-peer:0"
 
-_CONTROLLER_FLAGS = (
-    "--kubeconfig=../pki/admin.kubeconfig",
-    "--leader-elect=false",
-    "--secure-port=0",
-    "--kube-api-qps=5000",
-    "--kube-api-burst=10000",
-)
+_KUBECONFIG, _QPS, _BURST = "../pki/admin.kubeconfig", 5000, 10000
+
+# The scheduler's defaults, but for a preference for the real node that outweighs all else.
+_REAL = {"weight": 100, "preference": {"matchExpressions": [{"key": SIMULATED, "operator": "In", "values": ["false"]}]}}
+_SCHEDULER = {
+    "apiVersion": "kubescheduler.config.k8s.io/v1",
+    "kind": "KubeSchedulerConfiguration",
+    "clientConnection": {"kubeconfig": _KUBECONFIG, "qps": _QPS, "burst": _BURST},
+    "leaderElection": {"leaderElect": False},
+    "percentageOfNodesToScore": 100,
+    "profiles": [
+        {
+            "plugins": {"multiPoint": {"enabled": [{"name": "NodeAffinity", "weight": 100}]}},
+            "pluginConfig": [
+                {
+                    "name": "NodeAffinity",
+                    "args": {"addedAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [_REAL]}},
+                }
+            ],
+        }
+    ],
+}
 
 
 class ControlPlane:
@@ -76,10 +93,15 @@ class ControlPlane:
 
         The garbage collector looks for new kinds only every 30 seconds, so install CRDs before this where possible.
         """
-        self._spawn(self.programs.scheduler, *_CONTROLLER_FLAGS)
+        write_private(self._run / "scheduler.json", encode(_SCHEDULER))
+        self._spawn(self.programs.scheduler, "--config=scheduler.json", "--secure-port=0")
         manager = self._spawn(
             self.programs.controller_manager,
-            *_CONTROLLER_FLAGS,
+            f"--kubeconfig={_KUBECONFIG}",
+            f"--kube-api-qps={_QPS}",
+            f"--kube-api-burst={_BURST}",
+            "--leader-elect=false",
+            "--secure-port=0",
             "--root-ca-file=../pki/ca.crt",
             "--service-account-private-key-file=../pki/service-account.key",
             "--cluster-signing-cert-file=../pki/ca.crt",
@@ -145,7 +167,7 @@ class ControlPlane:
             "--advertise-address=127.0.0.1",
             f"--secure-port={self._port}",
             "--endpoint-reconciler-type=none",  # Endpoints may not hold a loopback address.
-            f"--service-cluster-ip-range={_SERVICE_RANGE}",
+            f"--service-cluster-ip-range={SERVICE_RANGE}",
             "--tls-cert-file=../pki/apiserver.crt",
             "--tls-private-key-file=../pki/apiserver.key",
             "--client-ca-file=../pki/ca.crt",
@@ -160,6 +182,10 @@ class ControlPlane:
             "--requestheader-extra-headers-prefix=X-Remote-Extra-",
             "--proxy-client-cert-file=../pki/front-proxy-client.crt",
             "--proxy-client-key-file=../pki/front-proxy-client.key",
+            "--kubelet-preferred-address-types=InternalIP",
+            "--kubelet-certificate-authority=../pki/node-ca.crt",
+            "--kubelet-client-certificate=../pki/node-client.crt",
+            "--kubelet-client-key=../pki/node-client.key",
             "--allow-privileged=true",
             f"--disable-admission-plugins={','.join(self._disable_admission)}",
             # With conda-forge's etcd 3.4, this feature breaks every watch that names no resource version.

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
@@ -23,6 +24,7 @@ class Settings(Model):
 
     fleet: Fleet
     config: str | None = None
+    pods: Literal["real", "simulated"] = "real"
 
 
 class StateFolder:

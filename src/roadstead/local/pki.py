@@ -30,6 +30,10 @@ def issue_certificates(folder: Path, service_ip: str) -> None:
     # Whoever this authority vouches for may speak for any user, so it must not be the one that signs users.
     front_proxy = _issue(folder, "front-proxy-ca", "roadstead-front-proxy-ca")
     _issue(folder, "front-proxy-client", FRONT_PROXY_USER, front_proxy)
+    # Likewise for whoever may run commands in any pod.
+    node = _issue(folder, "node-ca", "roadstead-node-ca")
+    _issue(folder, "node", "node", node, hosts=["127.0.0.1"])
+    _issue(folder, "node-client", "kube-apiserver", node)
     _key(folder / "service-account.key")
 
 

@@ -12,20 +12,27 @@ from roadstead.local.cluster import running_cluster
 from roadstead.local.control_plane import ControlPlane
 from roadstead.local.files import append_private
 from roadstead.local.folder import Settings, StateFolder
+from roadstead.local.node.terms import Terms
 from roadstead.local.programs import Programs
 
 _READY = "ready"
 
 
 async def serve(
-    folder: StateFolder, programs: Programs, settings: Settings, operator: Sequence[str], on_ready: Callable[[], None]
+    folder: StateFolder,
+    programs: Programs,
+    settings: Settings,
+    terms: Terms,
+    operator: Sequence[str],
+    on_ready: Callable[[], None],
 ) -> None:
     """Run the cluster in a claimed folder until a signal or `roadstead down` stops it."""
     was_ready = False
 
     async def run() -> None:
         nonlocal was_ready
-        async with running_cluster(ControlPlane(folder.path, programs), settings.fleet, operator):
+        plane = ControlPlane(folder.path, programs)
+        async with running_cluster(plane, settings.fleet, operator, terms if settings.pods == "real" else None):
             folder.save_settings(settings)
             on_ready()
             was_ready = True

@@ -1,5 +1,6 @@
-"""The Node objects of a simulated fleet, and their Leases."""
+"""The Node objects of the embedded cluster, and their Leases."""
 
+import platform
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -7,13 +8,12 @@ from roadstead.api.model import Json
 from roadstead.api.nodes import NODES, Node
 from roadstead.local.control_plane import NODE_GRACE_SECONDS
 from roadstead.local.fleet import Fleet, Pool
+from roadstead.local.placement import GPU, LOCAL_NODE, SIMULATED
 from roadstead.local.programs import KUBERNETES_VERSION
 
-SIMULATED_LABEL = "roadstead.dev/simulated"
 POOL_LABEL = "roadstead.dev/pool"
 BLOCK_LABEL = "roadstead.dev/block"
 RACK_LABEL = "roadstead.dev/rack"
-GPU = "nvidia.com/gpu"
 GPU_MODEL_LABEL = "nvidia.com/gpu.product"
 LEASE_NAMESPACE = "kube-node-lease"
 
@@ -24,25 +24,37 @@ _PRESSURES = {
 }
 
 
-def node_manifests(fleet: Fleet, now: datetime) -> Iterator[Json]:
-    """Each node, in a form that also serves as a merge patch: what a pool lacks is `None`."""
+_LOCAL = Pool(name=LOCAL_NODE, gpus=0, cpu="1024", memory="16Ti")
+"""Far more than the machine has, so that a manifest that is meant for larger ones runs unchanged."""
+
+
+def node_manifests(fleet: Fleet, now: datetime, port: int = 0) -> Iterator[Json]:
+    """Each node, in a form that also serves as a merge patch: what a pool lacks is `None`.
+
+    With the `port` of a real node, that is one of them, and answers for all.
+    """
+    if port:
+        machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+        own = {"kubernetes.io/hostname": LOCAL_NODE, "kubernetes.io/os": "linux", "kubernetes.io/arch": machine}
+        status = _status(_LOCAL, now, port)
+        status["nodeInfo"] |= {"architecture": machine, "kubeletVersion": f"v{KUBERNETES_VERSION}.0-roadstead"}
+        yield {"metadata": {"name": LOCAL_NODE, "labels": own | {SIMULATED: "false"}}, "status": status}
     for pool in fleet:
         for block, rack, name in pool.places():
             labels = {
                 "kubernetes.io/hostname": name,
                 "kubernetes.io/os": "linux",
                 "kubernetes.io/arch": "amd64",
-                SIMULATED_LABEL: "true",
+                SIMULATED: "true",
                 POOL_LABEL: pool.name,
                 BLOCK_LABEL: block,
                 RACK_LABEL: rack,
                 GPU_MODEL_LABEL: pool.model if pool.gpus else None,
             }
-            yield {"metadata": {"name": name, "labels": labels}, "status": _status(pool, now)}
+            yield {"metadata": {"name": name, "labels": labels}, "status": _status(pool, now, port)}
 
 
-def _status(pool: Pool, now: datetime) -> Json:
-    # A node has no address, so that `kubectl logs` and `exec` fail at once and dial nothing.
+def _status(pool: Pool, now: datetime, port: int) -> Json:
     resources = {
         "cpu": pool.cpu,
         "memory": pool.memory,
@@ -54,6 +66,9 @@ def _status(pool: Pool, now: datetime) -> Json:
         "capacity": resources,
         "allocatable": resources,
         "conditions": healthy_conditions(now),
+        # With no address, `kubectl logs` and `exec` fail at once and dial nothing.
+        "addresses": [{"type": "InternalIP", "address": "127.0.0.1"}] if port else None,
+        "daemonEndpoints": {"kubeletEndpoint": {"Port": port}},
         "nodeInfo": {
             "operatingSystem": "linux",
             "architecture": "amd64",
@@ -66,7 +81,7 @@ def healthy_conditions(now: datetime) -> list[Json]:
     times = dict.fromkeys(("lastHeartbeatTime", "lastTransitionTime"), now.replace(microsecond=0))
     return [
         *({"type": type, "status": "False", "reason": reason, **times} for type, reason in _PRESSURES.items()),
-        {"type": "Ready", "status": "True", "reason": "KubeletReady", "message": "The node is simulated.", **times},
+        {"type": "Ready", "status": "True", "reason": "KubeletReady", "message": "The cluster is up.", **times},
     ]
 
 

@@ -1,4 +1,4 @@
-"""Plays the kubelet of every simulated node. It remembers nothing: all follows from the stored objects and the time."""
+"""Keeps the nodes alive, and acts out the simulated pods. All follows from the stored objects and the time."""
 
 import asyncio
 from collections.abc import Iterator
@@ -20,32 +20,34 @@ from roadstead.kube.election import LEASES
 from roadstead.kube.writer import Writer
 from roadstead.local.control_plane import NODE_GRACE_SECONDS, START_TIMEOUT
 from roadstead.local.fleet import Fleet
+from roadstead.local.placement import OWN_NODES, SIMULATED, is_simulated
 from roadstead.local.script import read_script
 from roadstead.local.simulated_nodes import (
     LEASE_NAMESPACE,
-    SIMULATED_LABEL,
     healthy_conditions,
     lease_manifest,
     node_manifests,
     presumed_lost,
     usable,
 )
-from roadstead.local.simulated_pods import ending, final_status, ready_conditions, running_status
+from roadstead.local.simulated_pods import KILLED, Ending, ending, final_status, ready_conditions, running_status
 
 HEARTBEAT = timedelta(seconds=NODE_GRACE_SECONDS / 5)
 
-_SIMULATED_NODES = NODES.where(labels=f"{SIMULATED_LABEL}=true")
 _BOUND_PODS = PODS.where(fields="spec.nodeName!=")
 _NODE_LEASES = LEASES.where(fields=f"metadata.namespace={LEASE_NAMESPACE}")
 
 
-async def simulate_fleet(kubeconfig: Path, fleet: Fleet, ready: asyncio.Event) -> None:
-    """Make the nodes match the fleet, set `ready` once they take pods, and serve them until cancelled."""
+async def simulate_fleet(kubeconfig: Path, fleet: Fleet, ready: asyncio.Event, node_port: int = 0) -> None:
+    """Make the nodes match the fleet, set `ready` once they take pods, and serve them until cancelled.
+
+    Without the port of a real node, every pod is simulated.
+    """
     async with Client(find_credentials(kubeconfig)) as client:
-        await _match_fleet(client, fleet)
+        await _match_fleet(client, fleet, node_port)
         cache = Cache(client)
         writer = Writer(client, cache)
-        kubelets = _Kubelets(cache, writer)
+        kubelets = _Kubelets(cache, writer, every_pod=not node_port)
         async with asyncio.TaskGroup() as group:
             group.create_task(cache.run())
             await cache.filled()
@@ -55,15 +57,15 @@ async def simulate_fleet(kubeconfig: Path, fleet: Fleet, ready: asyncio.Event) -
             ready.set()
 
 
-async def _match_fleet(client: Client, fleet: Fleet) -> None:
+async def _match_fleet(client: Client, fleet: Fleet, node_port: int) -> None:
     unclaimed = {node.key: node for node in await client.objects(NODES)}
-    for manifest in node_manifests(fleet, datetime.now(UTC)):
+    for manifest in node_manifests(fleet, datetime.now(UTC), node_port):
         if node := unclaimed.pop(manifest["metadata"]["name"], None):
             await client.patch(NODES, node, manifest, subresource="status")  # A node's labels may be set this way too.
         else:
             await client.create(NODES, _without_removals(manifest))
     for name, node in unclaimed.items():
-        if node.metadata.labels.get(SIMULATED_LABEL) == "true":
+        if SIMULATED in node.metadata.labels:
             await client.request("DELETE", path_of(NODES, name=name))
 
 
@@ -74,8 +76,9 @@ def _without_removals(changes: Any) -> Any:
 
 
 class _Kubelets:
-    def __init__(self, cache: Cache, writer: Writer) -> None:
-        self._nodes = cache.informer(_SIMULATED_NODES)
+    def __init__(self, cache: Cache, writer: Writer, *, every_pod: bool) -> None:
+        self._every_pod = every_pod
+        self._nodes = cache.informer(OWN_NODES)
         self._leases = cache.informer(_NODE_LEASES)
         self._pods = cache.informer(_BOUND_PODS)
         nodes, pods = self.controllers = (
@@ -98,7 +101,7 @@ class _Kubelets:
         while late := next((node for node in self._nodes if not usable(node)), None):
             if asyncio.get_running_loop().time() > deadline:
                 raise RoadsteadError(
-                    f"The simulated node {late.key} was not ready after {START_TIMEOUT} s; try a smaller --fleet."
+                    f"The node {late.key} was not ready after {START_TIMEOUT} s; try a smaller --fleet."
                 )
             await asyncio.sleep(0.05)
 
@@ -114,11 +117,13 @@ class _Kubelets:
             yield patch(_NODE_LEASES, lease, lease_manifest(node, now), Priority.STATUS)
         if presumed_lost(node):  # as after this machine has slept
             healthy = {"status": {"conditions": healthy_conditions(now)}}
-            yield patch(_SIMULATED_NODES, node, healthy, Priority.STATUS, subresource="status")
+            yield patch(OWN_NODES, node, healthy, Priority.STATUS, subresource="status")
 
     def _run_pod(self, key: str, now: datetime) -> Iterator[Effect]:
         pod = self._pods.get(key)
         if not pod or not (node := self._nodes.get(pod.spec.node_name)):
+            return
+        if not (self._every_pod or is_simulated(pod)):
             return
         if pod.finished:
             # Once its grace period is 0, only finalizers keep it.
@@ -129,7 +134,8 @@ class _Kubelets:
         script = read_script(pod)
         for problem in script.problems:
             yield event(PODS, pod, "InvalidAnnotation", problem, warning=True)
-        end = ending(pod, script)
+        ran_for_real = pod.status.host_ip  # in an earlier start of the cluster
+        end = Ending(now, KILLED) if ran_for_real else ending(pod, script)
         if end and end.at <= now:
             yield _report(pod, final_status(pod, end))
         elif pod.status.phase != "Running":

@@ -11,8 +11,9 @@ from roadstead.api.kueue.names import QUEUE_LABEL
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.local.fleet import Pool, count_gpus
+from roadstead.local.placement import GPU
 from roadstead.local.script import RUNTIME
-from roadstead.local.simulated_nodes import GPU, GPU_MODEL_LABEL
+from roadstead.local.simulated_nodes import GPU_MODEL_LABEL
 
 POOL = Pool(name="gpu", racks=2, nodes=2, gpus=8)
 GPUS = count_gpus((POOL,))

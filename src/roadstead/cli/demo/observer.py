@@ -13,8 +13,8 @@ from roadstead.api.quantity import to_units
 from roadstead.cli.demo.cast import QUOTA, TEAMS
 from roadstead.cli.summaries.jobs import JobState, summarize_workload
 from roadstead.kube.cache import Cache
+from roadstead.local.placement import GPU
 from roadstead.local.script import read_script
-from roadstead.local.simulated_nodes import GPU
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,29 @@
+# A queue for pods that really run: its flavor names no nodes of the simulated fleet.
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ResourceFlavor
+metadata:
+  name: laptop
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: ClusterQueue
+metadata:
+  name: laptop
+spec:
+  namespaceSelector: {}
+  preemption:
+    withinClusterQueue: LowerPriority
+  resourceGroups:
+    - coveredResources: [cpu, memory]
+      flavors:
+        - name: laptop
+          resources:
+            - {name: cpu, nominalQuota: 2}
+            - {name: memory, nominalQuota: 8Gi}
+---
+apiVersion: kueue.x-k8s.io/v1beta2
+kind: LocalQueue
+metadata:
+  name: laptop
+  namespace: default
+spec:
+  clusterQueue: laptop

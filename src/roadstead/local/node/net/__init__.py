@@ -1,0 +1,1 @@
+"""The pods' network: addresses, names, Services, and the ways in and out."""

@@ -1,0 +1,1 @@
+"""What a kubelet does for a pod."""

@@ -1,0 +1,1 @@
+"""A container: its namespaces, its file system, and the processes in it."""
