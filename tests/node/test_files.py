@@ -96,6 +96,7 @@ def test_projected_files_can_be_mounted_anywhere_and_follow_their_sources(team):
         {"name": "all", "projected": {"sources": [labels, keys]}},
     ]
     mounts = at(config="/usr/share/doc/no/such/place", all="/etc/all")
+    mounts["volumeMounts"].append({"name": "all", "mountPath": "/usr/share/doc/no/such/place/inner"})
     mounts["volumeMounts"].append({"name": "config", "mountPath": "/usr/bin/run-it", "subPath": "run.sh"})
     pod = team.ready(team.pod("files", shell("exec sleep 600", **mounts), volumes=volumes, labels={"a": "b"}))
 
@@ -106,8 +107,8 @@ def test_projected_files_can_be_mounted_anywhere_and_follow_their_sources(team):
     assert run(script).split() == ["ran", "pod", "token", "400", 'a="b"', "ro"]
     team.api.patch(config, {"data": {"old": None, "new": "2"}})
     team.api.patch(pod, {"metadata": {"labels": {"a": "c"}}})
-    listing = "ls /usr/share/doc/no/such/place; cat /etc/all/pod/labels"
-    eventually(lambda: run(listing).split() == ["new", "run.sh", 'a="c"'])
+    listing = "cd /usr/share/doc/no/such/place; ls; cat new inner/pod/labels; true"
+    eventually(lambda: run(listing).split() == ["inner", "new", "run.sh", '2a="c"'])
 
 
 def test_a_claim_outlives_its_pods_and_its_folder_goes_with_it(team, shared_laptop):
@@ -129,7 +130,7 @@ def test_a_claim_outlives_its_pods_and_its_folder_goes_with_it(team, shared_lapt
 def test_host_paths_and_another_user(team, shared_laptop):
     private = shared_laptop.home / "private"
     volumes = [{"name": "host", "hostPath": {"path": str(private), "type": "Directory"}}]
-    main = shell("id -u; cat note; touch made; pwd", workingDir="/host", **at(host="/host"))
+    main = shell("id -u > /proc/1/fd/1; cat note; touch made; pwd", workingDir="/host", **at(host="/host"))
     pod = team.pod("host", main, volumes=volumes, securityContext={"runAsUser": 1000})
     assert team.output(pod).split() == ["1000", "private", "/host"]
     assert (private / "made").stat().st_uid == private.stat().st_uid

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.laptop import container, shell
 from tests.support.team import holds, says, set_condition
+from tests.support.waiting import eventually
 
 SHARED = {"volumeMounts": [{"name": "shared", "mountPath": "/shared"}]}
 VOLUMES = [{"name": "shared", "emptyDir": {}}]
@@ -107,19 +108,13 @@ def test_probes_decide_readiness_and_restarts(team):
         livenessProbe={"exec": {"command": ["test", "-e", "/tmp/alive"]}, **often},
     )
     pod = team.pod("probed", server, restartPolicy="Always")
-    assert "HTTP status 404" in eventually_told(team, pod, "Readiness")
+    said = "Readiness probe of main failed: HTTP status 404"
+    eventually(lambda: any(each["message"].startswith(said) for each in team.api.list("Event", team.namespace)))
     team.kubectl("exec", "probed", "--", "touch", "/tmp/ready")
     team.ready(pod)
     team.attempt("exec", "probed", "--", "rm", "/tmp/alive")
     pod = team.until(pod, lambda latest: container(latest)["restartCount"] == 1)
     assert (container(pod)["lastState"]["terminated"]["exitCode"], holds(pod, "Ready")) == (143, False)
-
-
-def eventually_told(team, pod, words):
-    def messages():
-        return [each["message"] for each in team.api.list("Event", team.namespace) if words in each["message"]]
-
-    return team.until(pod, lambda _: messages()) and messages()[0]
 
 
 def test_a_failed_post_start_hook_stops_its_container(team):

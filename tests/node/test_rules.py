@@ -12,6 +12,7 @@ from roadstead.local.node.pods import output
 from roadstead.local.node.pods.environment import expand
 from roadstead.local.node.pods.output import Output
 from roadstead.local.node.sandbox.image import image_of
+from roadstead.local.node.sandbox.root import Mount
 from roadstead.local.node.terms import Share, parse_share
 
 
@@ -81,6 +82,8 @@ def test_the_image_has_what_the_path_leads_to_but_not_the_home_folder(tmp_path):
         ("project/state", "hide"),
         ("/workspace/state", "hide"),
     }
+    hidden = [each.target for each in image.under([Mount("/claim", "/workspace", "rw")]) if each.mode == "hide"]
+    assert hidden == [f"{tmp_path}/project/state"]
     assert image.env == {"HOME": str(tmp_path), "PATH": f"{tmp_path}/project/.venv/bin:{tmp_path}/bin:/no/such"}
 
 

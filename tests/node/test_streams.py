@@ -69,11 +69,26 @@ def test_exec_carries_streams_exit_codes_and_a_terminal(team, shared_laptop):
 
     ours, theirs = os.openpty()
     subprocess.run(["stty", "rows", "31", "cols", "97"], stdin=theirs, check=True)
-    script = "until [ \"$(stty size)\" = '31 97' ]; do sleep 0.05; done; echo sized > /dev/tty; exit 4"
+    script = "until [ \"$(stty size)\" = '31 97' ]; do sleep 0.05; done; echo sized > $(tty); exit 4"
     with running(
         shared_laptop, team, "exec", "-it", "idle", "--", "sh", "-c", script, stdin=theirs, stdout=theirs
     ) as run:
         assert (run.wait(60), b"sized" in os.read(ours, 1000)) == (4, True)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_kubectl_run_attaches_with_or_without_a_terminal(team, shared_laptop):
+    options = "--image=unused", "--restart=Never", "--quiet", "--command", "--"
+    result = team.attempt("run", "piped", "-i", *options, "sh", "-c", "echo early; cat; exit 3", input="typed\n")
+    assert (result.stdout, result.returncode) == ("early\ntyped\n", 3)
+
+    ours, theirs = os.openpty()
+    with running(shared_laptop, team, "run", "shell", "-it", *options, "sh", stdin=theirs, stdout=theirs) as run:
+        while b"# " not in os.read(ours, 1000):
+            pass
+        os.write(ours, b"test -t 0 && exit 6\n")
+        assert run.wait(60) == 6
     os.close(ours)
     os.close(theirs)
 

@@ -173,6 +173,8 @@ class Container(core.Container):
     args: tuple[str, ...] = ()
     working_dir: str = ""
     stdin: bool = False
+    stdin_once: bool = False
+    tty: bool = False
     env: tuple[Variable, ...] = ()
     env_from: tuple[VariableSource, ...] = ()
     ports: tuple[ContainerPort, ...] = ()

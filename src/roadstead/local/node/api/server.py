@@ -10,7 +10,7 @@ from aiohttp import web
 from roadstead.api.address import Address
 from roadstead.api.meta import object_key
 from roadstead.kube.listener import listening
-from roadstead.local.node.api.execution import execute
+from roadstead.local.node.api.execution import attach, execute
 from roadstead.local.node.api.forwarding import forward
 from roadstead.local.node.api.logs import send_log
 from roadstead.local.node.pods.container import ContainerRun
@@ -38,23 +38,19 @@ async def serving_api(kubelet: Kubelet, pki: Path) -> AsyncIterator[int]:
     async def logs(request: web.Request) -> web.StreamResponse:
         return await send_log(request, container_of(request))
 
-    async def exec(request: web.Request) -> web.StreamResponse:
+    async def exec_or_attach(request: web.Request) -> web.StreamResponse:
         if not (sandbox := (container := container_of(request)).sandbox):
             raise web.HTTPBadRequest(text=f"The container {container.spec.name} is not running.")
-        return await execute(request, sandbox)
+        return await (execute(request, sandbox) if request.match_info["verb"] == "exec" else attach(request, container))
 
     async def port_forward(request: web.Request) -> web.StreamResponse:
         if not (link := pod_of(request).place.link):
             raise web.HTTPBadRequest(text="This pod is not running.")
         return await forward(request, link.namespaces)
 
-    async def attach(_: web.Request) -> web.StreamResponse:
-        raise web.HTTPBadRequest(text="This node cannot attach to a container; use `kubectl exec` or `kubectl logs`.")
-
     app = web.Application(handler_args={"max_line_size": 2**20})  # A command comes in the URL.
     app.router.add_get("/containerLogs/{namespace}/{pod}/{container}", logs)
-    app.router.add_route("*", "/exec/{namespace}/{pod}/{container}", exec)
-    app.router.add_route("*", "/attach/{namespace}/{pod}/{container}", attach)
+    app.router.add_route("*", "/{verb:exec|attach}/{namespace}/{pod}/{container}", exec_or_attach)
     app.router.add_route("*", "/portForward/{namespace}/{pod}", port_forward)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH, cafile=pki / "node-ca.crt")
     tls.verify_mode = ssl.CERT_REQUIRED

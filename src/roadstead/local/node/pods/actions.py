@@ -3,7 +3,7 @@
 import asyncio
 import os
 import ssl
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from ipaddress import ip_address
@@ -39,20 +39,6 @@ class Actor:
         except (OSError, ValueError, StartError) as error:
             return str(error) or "no answer"
         return ""
-
-    async def results(self, probe: Probe, began: float) -> AsyncIterator[tuple[str, bool]]:
-        """For each try, what went wrong, and whether enough tries in a row have now gone that way."""
-        loop, streak, failed = asyncio.get_running_loop(), 0, False
-        due = began + probe.initial_delay_seconds
-        while True:
-            await asyncio.sleep(due - loop.time())
-            due = loop.time() + probe.period_seconds
-            try:
-                problem = await asyncio.wait_for(self.perform(probe), probe.timeout_seconds)
-            except TimeoutError:
-                problem = f"no answer within {probe.timeout_seconds} s"
-            streak, failed = streak + 1 if failed == bool(problem) else 1, bool(problem)
-            yield problem, streak >= (probe.failure_threshold if failed else probe.success_threshold)
 
     async def _run(self, command: Sequence[str], *, expanded: bool) -> str:
         if expanded:

@@ -5,13 +5,14 @@ import os
 import signal
 import time
 from collections import deque
-from collections.abc import Mapping
-from contextlib import AsyncExitStack, ExitStack, suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
-from roadstead.local.node.objects import Container, ContainerStatus, Probe, Running, State, Terminated, Waiting
+from roadstead.local.node.objects import Container, ContainerStatus, Running, State, Terminated, Waiting
 from roadstead.local.node.pods.actions import Actor
 from roadstead.local.node.pods.environment import expand, variables_of
+from roadstead.local.node.pods.minder import Minder
 from roadstead.local.node.pods.output import Output
 from roadstead.local.node.pods.pipes import reading
 from roadstead.local.node.pods.place import Place, now
@@ -37,6 +38,8 @@ class ContainerRun:
         self.started = asyncio.Event()
         self._place = place
         self.output = self.output_of(self.status.restart_count)
+        self.input: int | None = None
+        """The descriptor that leads to its standard input, while that is open."""
         self._actor: Actor | None = None
         self._command: Command | None = None
         self._life: asyncio.Task[None] | None = None
@@ -48,6 +51,11 @@ class ContainerRun:
     @property
     def sandbox(self) -> Sandbox | None:
         return self._actor.sandbox if self._actor else None
+
+    def close_input(self) -> None:
+        if self.input is not None:
+            os.close(self.input)
+        self.input = None
 
     def output_of(self, run: int) -> Output:
         return Output(self._place.disk / "logs" / self.spec.name, run)
@@ -122,105 +130,67 @@ class ContainerRun:
         self._told_to_stop = False
         self.output_of(run - 2).discard()
         output = self.output_of(run)
-        facts = {
-            "restart_count": run,
-            "container_id": f"roadstead://{self._place.pod.metadata.uid}-{self.spec.name}-{run}",
-        }
         try:
-            async with AsyncExitStack() as stack:
-                output.open()
-                stack.callback(output.close)
-                code = await self._run(
-                    [expand(each, variables) for each in self.spec.command + self.spec.args],
-                    setting,
-                    output,
-                    facts,
-                    stack,
-                )
-            end = Terminated(
-                exit_code=code, reason="Error" if code else "Completed", message=await self._last_words(code)
-            )
+            async with self._launched(
+                [expand(each, variables) for each in self.spec.command + self.spec.args], setting, output
+            ) as (actor, command):
+                self._begin(run, output)
+                code = await self._attend(actor, command)
+            end = Terminated(exit_code=code, reason="Error" if code else "Completed")
+            end = end.replace(message=await self._last_words(code))
         except (StartError, OSError) as error:
+            self._begin(run, output)
             end = Terminated(exit_code=CANNOT_START, reason="StartError", message=str(error))
             self._place.note("Failed", f"Container {self.spec.name}: {error}", warning=True)
-        self.output = output
-        self._set(**facts)
         self._end(end, self.status.state.running)
 
-    async def _run(
-        self, words: list[str], setting: Setting, output: Output, facts: Mapping[str, Any], stack: AsyncExitStack
-    ) -> int:
-        place, folders = self._place, self._place.host.folders
-        assert place.link
+    @asynccontextmanager
+    async def _launched(
+        self, words: list[str], setting: Setting, output: Output
+    ) -> AsyncIterator[tuple[Actor, Command]]:
+        link, folders = self._place.link, self._place.host.folders
+        assert link
         if not words:
             raise StartError(_NO_COMMAND)
-        with ExitStack() as theirs:
-            (taken, given), (printed, prints) = os.pipe(), os.pipe()
-            for each in (taken, prints):
-                theirs.callback(os.close, each)
-            (stack if self.spec.stdin else theirs).callback(os.close, given)
-            copying = asyncio.create_task(_copy(printed, output))
-            stack.push_async_callback(asyncio.wait, [copying])
-            box = await stack.enter_async_context(
-                sandbox(place.link.namespaces, setting, folders.scratch, folders.memory)
-            )
-            if self._told_to_stop:
-                return KILLED
-            self._command = await box.start(words, [taken, prints, prints])
-        self._actor, self.output = Actor(self.spec, box, place.link), output
-        self._set(state=State(running=Running(started_at=now())), **facts)
-        place.note("Started", f"Started container {self.spec.name}")
-        if self._told_to_stop:
-            self._command.signal(signal.SIGTERM)
-        minding = asyncio.create_task(self._mind(self._actor))
+        async with AsyncExitStack() as stack:
+            output.open()
+            stack.callback(output.close)
+            copying: list[asyncio.Task[None]] = []
+            stack.push_async_callback(lambda: asyncio.gather(*copying))  # After the sandbox, whose end also ends that.
+            box = await stack.enter_async_context(sandbox(link.namespaces, setting, folders.scratch, folders.memory))
+            with box.streams(terminal=self.spec.tty, outputs=1) as ((self.input, printed), theirs):
+                stack.callback(self.close_input)
+                copying.append(asyncio.create_task(_copy(printed, output)))
+                command = await box.start(words, theirs)
+            if not self.spec.stdin:
+                self.close_input()
+            yield Actor(self.spec, box, link), command
+
+    def _begin(self, run: int, output: Output) -> None:
+        self.output, name = output, f"roadstead://{self._place.pod.metadata.uid}-{self.spec.name}-{run}"
+        self._set(state=State(running=Running(started_at=now())), restart_count=run, container_id=name)
+
+    async def _attend(self, actor: Actor, command: Command) -> int:
+        self._actor, self._command = actor, command
+        self._place.note("Started", f"Started container {self.spec.name}")
+        if self._told_to_stop:  # while it was being set up
+            actor.sandbox.kill()
+        minding = asyncio.create_task(Minder(actor, self._place, self).run())
         try:
-            return await self._command.wait()
+            return await command.wait()
         finally:
             minding.cancel()
             self._actor = self._command = None
 
-    async def _mind(self, actor: Actor) -> None:
-        spec, began = self.spec, asyncio.get_running_loop().time()
-        if spec.lifecycle.post_start and (problem := await actor.perform(spec.lifecycle.post_start)):
-            self._place.note("FailedPostStartHook", f"The postStart hook of {spec.name}: {problem}", warning=True)
-            return await self._give_up(Probe())
-        if spec.startup_probe:
-            async for problem, settled in actor.results(spec.startup_probe, began):
-                self._complain("Startup", problem)
-                if settled and problem:
-                    return await self._give_up(spec.startup_probe)
-                if settled:
-                    break
-        one_off = spec in self._place.pod.spec.init_containers and spec.restart_policy != "Always"
-        self._set(started=True, ready=not (spec.readiness_probe or one_off))
+    def report(self, *, ready: bool) -> None:
+        self._set(started=True, ready=ready)
         self.started.set()
-        await asyncio.gather(self._keep_alive(actor, began), self._keep_ready(actor, began))
-        return None
 
-    async def _keep_alive(self, actor: Actor, began: float) -> None:
-        if probe := self.spec.liveness_probe:
-            async for problem, settled in actor.results(probe, began):
-                self._complain("Liveness", problem)
-                if settled and problem:
-                    await self._give_up(probe)
-
-    async def _keep_ready(self, actor: Actor, began: float) -> None:
-        if probe := self.spec.readiness_probe:
-            async for problem, settled in actor.results(probe, began):
-                self._complain("Readiness", problem)
-                if settled:
-                    self._set(ready=not problem)
-
-    def _complain(self, probe: str, problem: str) -> None:
-        if problem:
-            self._place.note("Unhealthy", f"{probe} probe of {self.spec.name} failed: {problem}", warning=True)
-
-    async def _give_up(self, probe: Probe) -> None:
+    async def give_up(self, grace: int | None) -> None:
         """Unless its pod is being stopped anyway, with a grace period of its own."""
         if not self._place.stopping.is_set():
-            grace = probe.termination_grace_period_seconds or self._place.pod.spec.termination_grace_period_seconds
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.stop(), grace)
+                await asyncio.wait_for(self.stop(), grace or self._place.pod.spec.termination_grace_period_seconds)
             await self.kill()
 
     async def _last_words(self, code: int) -> str:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 
 
 @asynccontextmanager
@@ -12,7 +12,7 @@ async def reading(descriptor: int) -> AsyncIterator[asyncio.StreamReader]:
     transport, _ = await loop.connect_read_pipe(
         lambda: asyncio.StreamReaderProtocol(reader), os.fdopen(descriptor, "rb", buffering=0)
     )
-    with closing(transport):
+    with closing(transport), suppress(OSError):  # That is how a terminal ends.
         yield reader
 
 

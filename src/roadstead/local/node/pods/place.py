@@ -80,7 +80,6 @@ class Place:
         image, own, shared = self.host.image, container.security_context, self.pod.spec.security_context
         self.last_words_file(container).write_bytes(b"")
         mounts = [
-            *image.mounts,
             *(Mount(str(each), f"/etc/{each.name}", "rw") for each in (self.memory / "etc").iterdir()),
             Mount(str(self.memory / "shm"), "/dev/shm", "rw"),
             Mount(str(self.last_words_file(container)), str(Path("/", container.termination_message_path)), "rw"),
@@ -89,4 +88,4 @@ class Place:
         uid = shared.run_as_user if own.run_as_user is None else own.run_as_user
         gid = shared.run_as_group if own.run_as_group is None else own.run_as_group
         env = {**image.env, "HOSTNAME": hostname(self.pod), **variables}
-        return Setting(mounts, env, str(Path("/", container.working_dir or image.cwd)), uid or 0, gid or 0)
+        return Setting(image.under(mounts), env, str(Path("/", container.working_dir or image.cwd)), uid or 0, gid or 0)

@@ -107,6 +107,9 @@ def swap_in(folder: Path, content: Content) -> None:
         if entry.name in names:
             names.remove(entry.name)
         elif entry.name not in ("..data", version.name):
-            entry.unlink() if entry.is_symlink() else shutil.rmtree(entry)
+            if entry.is_symlink():
+                entry.unlink()
+            elif entry.name.startswith(".."):  # Anything else is where another volume is mounted.
+                shutil.rmtree(entry)
     for name in names:
         (folder / name).symlink_to(f"..data/{name}")

@@ -53,7 +53,11 @@ class Volumes:
                 raise Missing(f"The subPath {part} leads out of the volume {mount.name}.")
             if not source.exists():
                 source.mkdir(parents=True)
-            yield Mount(str(source), str(Path("/", mount.mount_path)), "ro" if read_only or mount.read_only else "rw")
+            target = str(Path("/", mount.mount_path))
+            if mount.name in self._projectors:
+                yield Mount(str(source), target, "sealed")
+            else:
+                yield Mount(str(source), target, "ro" if read_only or mount.read_only else "rw")
 
     def _place(self, volume: Volume, pod: Pod) -> tuple[Path, bool]:
         if projected := projected_by(volume):

@@ -23,6 +23,16 @@ class Image:
     env: Mapping[str, str]
     cwd: str
 
+    def under(self, volumes: Sequence[Mount]) -> list[Mount]:
+        """Its mounts and those. Nothing is hidden in a volume that has replaced the folder with the state."""
+        shown = [*volumes, *(each for each in self.mounts if each.mode != "hide")]
+
+        def replaced(hidden: Mount) -> bool:
+            above = (each for each in shown if Path(hidden.target).is_relative_to(each.target))
+            return max(above, key=lambda each: len(each.target)) in volumes
+
+        return [*(each for each in self.mounts if not (each.mode == "hide" and replaced(each))), *volumes]
+
 
 def image_of(environ: Mapping[str, str], start: Path, shares: Iterable[Share], state: Path) -> Image:
     """`start` is the folder that `up` was started in. The `state` folder, with its keys, stays out of sight."""

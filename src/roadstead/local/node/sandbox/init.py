@@ -63,6 +63,9 @@ class _Init:
             )
         except (OSError, ValueError) as error:
             problem = json.dumps([getattr(error, "errno", None), getattr(error, "strerror", str(error))])
+        if list(self._children) == [channel]:  # The container's own command. Others log through /proc/1/fd/1.
+            for number in (1, 2):
+                os.dup2(streams[number], number)
         for each in streams:
             os.close(each)
         _say(channel, problem)
@@ -116,6 +119,7 @@ def main() -> None:
         root.build(plan["scratch"], plan["spare"], [root.Mount(*each) for each in plan["mounts"]])
         root.make_point(Path(plan["cwd"]), folder=True)
         linux.become(plan["uid"], plan["gid"])  # That also gives up the right to change the mounts.
+        linux.drop_capabilities()  # Or a user other than root could not open /proc/1/fd.
     except OSError as error:
         control.send(os.fsencode(f"{error.filename}: {error.strerror}"))
         return

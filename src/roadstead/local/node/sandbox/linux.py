@@ -42,6 +42,11 @@ def become(uid: int, gid: int) -> None:
         write_setting(f"/proc/self/{name}", text)
 
 
+def drop_capabilities() -> None:
+    """A program that root starts still gets them all."""
+    _call("capset", "capabilities", (ctypes.c_uint32 * 2)(0x20080522), (ctypes.c_uint32 * 6)())
+
+
 def write_setting(path: str, text: str) -> None:
     Path(path).write_text(text)
 

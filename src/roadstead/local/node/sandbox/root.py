@@ -23,8 +23,9 @@ class Mount(NamedTuple):
     source: str
     """A path on this machine with no link in it; for a `link`, its text."""
     target: str
-    mode: Literal["ro", "rw", "layer", "link", "hide"]
-    """A `layer` can be written to, but the changes go with the container."""
+    mode: Literal["ro", "rw", "sealed", "layer", "link", "hide"]
+    """What is `sealed` is read-only once the points of other mounts have been made in it. A `layer` can be written to,
+    but the changes go with the container."""
 
 
 def build(scratch: str, spare: str, mounts: Iterable[Mount]) -> None:
@@ -42,8 +43,13 @@ def build(scratch: str, spare: str, mounts: Iterable[Mount]) -> None:
 
     linux.pivot_root(root, root + _HOST)  # First, so that a link in a target's path leads where it will.
     os.chdir("/")
+    unsealed = []
     for number, each in enumerate(sorted([*links, *devices, *mounts], key=lambda each: len(Path(each.target).parts))):
         _mount(each, [Path(f"{_HOST}{folder}/layer-{number}") for folder in (scratch, spare)])
+        unsealed += [os.open(each.target, os.O_PATH)] if each.mode == "sealed" else []
+    for descriptor in unsealed:
+        linux.make_read_only(f"/proc/self/fd/{descriptor}", recursive=False)
+        os.close(descriptor)
     linux.detach(_HOST)
     Path(_HOST).rmdir()
 
@@ -62,7 +68,7 @@ def _mount(mount: Mount, layers: Iterable[Path]) -> None:
         if mount.mode == "layer" and any(_overlay(source, target, each) for each in layers):
             return
         linux.bind(source, target)
-        if mount.mode != "rw":
+        if mount.mode in ("ro", "layer"):
             linux.make_read_only(target)
         if mount.mode == "layer":
             _open_up(Path(target))

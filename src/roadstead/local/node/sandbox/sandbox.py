@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import fcntl
 import json
 import os
 import shutil
@@ -9,8 +10,8 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from roadstead.local.node.sandbox.namespaces import Namespaces
 from roadstead.local.node.sandbox.root import Mount
 
 KILLED = 137
+_UNLOCK_TERMINAL, _OPEN_PEER = 0x40045431, 0x5441  # TIOCSPTLCK, TIOCGPTPEER
 
 
 class StartError(RoadsteadError):
@@ -63,12 +65,37 @@ class Command:
 
 
 class Sandbox:
-    def __init__(self, setting: Setting, control: socket.socket) -> None:
+    def __init__(self, setting: Setting, control: socket.socket, pid: int) -> None:
         self.setting = setting
         self._control = control
+        self._pid = pid
 
-    async def start(self, command: Sequence[str], streams: Sequence[int], env: Mapping[str, str] = {}) -> Command:
+    @contextmanager
+    def streams(self, *, terminal: bool, outputs: int) -> Iterator[tuple[list[int], list[int]]]:
+        """Our ends of a command's input and outputs, for the caller to close; and its three, closed here.
+
+        A terminal has one output.
+        """
+        if terminal:
+            try:
+                near = os.open(f"/proc/{self._pid}/root/dev/pts/ptmx", os.O_RDWR | os.O_NOCTTY)
+            except OSError as error:
+                raise StartError(f"Cannot open a terminal in the container: {error.strerror}.") from None
+            fcntl.ioctl(near, _UNLOCK_TERMINAL, bytes(4))
+            far = fcntl.ioctl(near, _OPEN_PEER, os.O_RDWR | os.O_NOCTTY | os.O_CLOEXEC)
+            ends = [(near, far), (os.dup(near), far)]
+        else:
+            ends = [os.pipe()[::-1], *(os.pipe() for _ in range(outputs))]
+        theirs = [ends[n][1] for n in (0, 1, -1)]
+        try:
+            yield [each[0] for each in ends], theirs
+        finally:
+            for each in set(theirs):
+                os.close(each)
+
+    async def start(self, command: Sequence[str], streams: Sequence[int]) -> Command:
         """`streams` become its standard input, output and error. The caller closes its own copies."""
+        env = {"TERM": "xterm"} if os.isatty(streams[0]) else {}
         ours, theirs = socket.socketpair()
         reader, writer = await asyncio.open_connection(sock=ours)
         try:
@@ -104,7 +131,7 @@ async def sandbox(namespaces: Namespaces, setting: Setting, disk: Path, memory: 
     """Leaving it returns once every process in it is gone. What it writes is kept in those two folders until then."""
     scratch, spare = (tempfile.mkdtemp(dir=each) for each in (disk, memory))
     control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-    made, process = Sandbox(setting, control), None
+    process = None
     try:
         plan = Path(spare, "plan.json")
         plan.write_text(json.dumps(vars(setting) | {"env": None, "scratch": scratch, "spare": spare}))
@@ -113,7 +140,7 @@ async def sandbox(namespaces: Namespaces, setting: Setting, disk: Path, memory: 
         control.setblocking(False)
         if (answer := await asyncio.get_running_loop().sock_recv(control, 8192)) != init.READY:
             raise StartError(f"Cannot set up the container ({os.fsdecode(answer) or 'see logs/node.log'}).")
-        yield made
+        yield Sandbox(setting, control, process.pid)
     finally:
         control.close()
         await asyncio.to_thread(_clear, process, scratch, spare)
