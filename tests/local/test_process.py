@@ -62,3 +62,26 @@ def test_a_program_that_cannot_be_run_leaves_nothing(tmp_path):
     with pytest.raises(RoadsteadError, match=r"Cannot run .*etcd \(Permission denied\)"):
         Process("etcd", [tmp_path / "etcd"], tmp_path / "log")
     assert not processes_in(tmp_path)
+
+
+INTERRUPTED = """
+import os, pathlib, signal, sys, threading
+from roadstead.local.process import Process
+signal.signal(signal.SIGINT, lambda *_: None)
+done = threading.Event()
+def interrupt():
+    while not done.wait(0.001):
+        os.killpg(0, signal.SIGINT)
+threading.Thread(target=interrupt).start()
+try:
+    for _ in range(300):
+        Process("child", ["true"], pathlib.Path(sys.argv[1])).stop()
+finally:
+    done.set()
+"""
+
+
+def test_a_ctrl_c_at_the_moment_of_a_start_is_not_taken_for_a_bad_program(tmp_path):
+    command = [sys.executable, "-c", INTERRUPTED, tmp_path / "log"]
+    result = subprocess.run(command, process_group=0, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "")

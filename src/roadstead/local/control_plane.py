@@ -209,10 +209,10 @@ class ControlPlane:
                     await self._pause(process, deadline)
 
     async def _pause(self, awaited: Process, deadline: float) -> None:
+        await asyncio.sleep(0.05)  # First, so that a Ctrl-C which also caught a program is not taken for its failure.
         self.check()
         if asyncio.get_running_loop().time() > deadline:
             raise RoadsteadError(f"{awaited.name} was not ready after {START_TIMEOUT} s; its log is {awaited.log}.")
-        await asyncio.sleep(0.05)
 
 
 async def _answers(session: aiohttp.ClientSession, path: str) -> bool:

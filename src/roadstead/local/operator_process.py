@@ -40,11 +40,11 @@ class OperatorProcess:
         process = self._spawn()
         deadline = time.monotonic() + START_TIMEOUT
         while not process.has_printed(READY_LINE):
+            await asyncio.sleep(0.05)
             if not process.running:
                 raise process.failure()
             if time.monotonic() > deadline:
                 raise RoadsteadError(f"The operator was not ready after {START_TIMEOUT} s; its log is {process.log}.")
-            await asyncio.sleep(0.05)
 
     def revive(self) -> None:
         """Start the operator again if it has ended, as a Deployment would, or raise if it keeps ending."""

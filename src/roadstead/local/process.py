@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from roadstead.errors import RoadsteadError
 from roadstead.local.files import append_private
@@ -37,9 +38,7 @@ class Process:
             log.replace(log.with_name(f"{log.name}.1"))
         with append_private(log) as output:
             self._log_start = output.tell()
-            self._tether = subprocess.Popen(
-                _TETHER, stdin=subprocess.PIPE, stdout=output, stderr=output, process_group=0
-            )
+            self._tether = _new_tether(output)
             try:
                 self._child = subprocess.Popen(
                     command,
@@ -103,6 +102,16 @@ class Process:
                 os.killpg(self._tether.pid, signal.SIGKILL)
             self._tether.communicate()
             self._child.wait()
+
+
+def _new_tether(output: IO[bytes]) -> subprocess.Popen[bytes]:
+    """A Ctrl-C can catch one while it is still in our process group, and then it never makes its own."""
+    while True:
+        tether = subprocess.Popen(_TETHER, stdin=subprocess.PIPE, stdout=output, stderr=output, process_group=0)
+        with suppress(ProcessLookupError):
+            if os.getpgid(tether.pid) == tether.pid:
+                return tether
+        tether.communicate()
 
 
 def _last_words(output: str) -> str:
