@@ -12,7 +12,7 @@ import pytest
 import roadstead
 from tests.support.api import Api
 from tests.support.kubectl import Kubectl
-from tests.support.team import Team
+from tests.support.team import Team, holds
 from tests.support.unprivileged import hand_over, without_root
 from tests.support.waiting import eventually
 
@@ -102,7 +102,7 @@ class Researchers(Team):
         return self.until(pod, lambda latest: latest["status"]["phase"] in phases, timeout)
 
     def ready(self, pod):
-        return self.until(pod, lambda latest: latest["status"].get("conditions") and _is_ready(latest))
+        return self.until(pod, lambda latest: holds(latest, "Ready"))
 
     def printed(self, pod, words, timeout=30, **options):
         self.in_phase(pod, "Running", "Succeeded", "Failed")
@@ -113,10 +113,6 @@ class Researchers(Team):
         status = self.in_phase(pod, "Succeeded", "Failed", timeout=60)["status"]
         assert status["phase"] == "Succeeded", (status, self.log(pod))
         return self.log(pod)
-
-
-def _is_ready(pod):
-    return any((each["type"], each["status"]) == ("Ready", "True") for each in pod["status"]["conditions"])
 
 
 def container(pod, name="main"):

@@ -1,5 +1,7 @@
 """Nodes. The models are partial: never write one back whole."""
 
+import platform
+
 import msgspec
 
 from roadstead.api.core import ResourceList, StatusCondition, Taint
@@ -24,6 +26,11 @@ class Node(Object):
     @property
     def ready(self) -> bool:
         return any(each.type == "Ready" and each.status == "True" for each in self.status.conditions)
+
+
+def own_architecture() -> str:
+    """This machine's, as Kubernetes names it."""
+    return {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
 NODES = Resource("", "v1", "Node", "nodes", Node, namespaced=False)

@@ -25,5 +25,8 @@ class Pod(Object):
     def finished(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")
 
+    def holds(self, type: str) -> bool:
+        return any(each.type == type and each.status == "True" for each in self.status.conditions)
+
 
 PODS = Resource("", "v1", "Pod", "pods", Pod)

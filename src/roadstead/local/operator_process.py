@@ -1,6 +1,5 @@
 """The operator as a child process of the embedded cluster."""
 
-import asyncio
 import logging
 import os
 import sys
@@ -9,7 +8,6 @@ from collections import deque
 from collections.abc import Sequence
 from pathlib import Path
 
-from roadstead.errors import RoadsteadError
 from roadstead.local.control_plane import START_TIMEOUT
 from roadstead.local.process import Process
 
@@ -38,13 +36,7 @@ class OperatorProcess:
     async def start(self) -> None:
         """Return once the operator says that it is ready."""
         process = self._spawn()
-        deadline = time.monotonic() + START_TIMEOUT
-        while not process.has_printed(READY_LINE):
-            await asyncio.sleep(0.05)
-            if not process.running:
-                raise process.failure()
-            if time.monotonic() > deadline:
-                raise RoadsteadError(f"The operator was not ready after {START_TIMEOUT} s; its log is {process.log}.")
+        await process.until(lambda: process.has_printed(READY_LINE), START_TIMEOUT)
 
     def revive(self) -> None:
         """Start the operator again if it has ended, as a Deployment would, or raise if it keeps ending."""

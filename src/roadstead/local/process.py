@@ -1,10 +1,12 @@
 """A child process that cannot outlive its parent."""
 
+import asyncio
 import os
 import re
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -62,6 +64,16 @@ class Process:
     @property
     def running(self) -> bool:
         return self._child.poll() is None
+
+    async def until(self, ready: Callable[[], bool], seconds: int) -> None:
+        """Raises `RoadsteadError` if it ends first, or takes longer."""
+        deadline = time.monotonic() + seconds
+        while not ready():
+            await asyncio.sleep(0.05)  # First, so that a Ctrl-C which also caught it is not taken for its failure.
+            if not (self.running or ready()):
+                raise self.failure()
+            if time.monotonic() > deadline:
+                raise RoadsteadError(f"{self.name} was not ready after {seconds} s; its log is {self.log}.")
 
     def has_printed(self, line: str) -> bool:
         with suppress(FileNotFoundError), self.log.open("rb") as log:

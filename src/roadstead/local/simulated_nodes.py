@@ -1,11 +1,10 @@
 """The Node objects of the embedded cluster, and their Leases."""
 
-import platform
 from collections.abc import Iterator
 from datetime import datetime
 
 from roadstead.api.model import Json
-from roadstead.api.nodes import NODES, Node
+from roadstead.api.nodes import NODES, Node, own_architecture
 from roadstead.local.control_plane import NODE_GRACE_SECONDS
 from roadstead.local.fleet import Fleet, Pool
 from roadstead.local.placement import GPU, LOCAL_NODE, SIMULATED
@@ -34,7 +33,7 @@ def node_manifests(fleet: Fleet, now: datetime, port: int = 0) -> Iterator[Json]
     With the `port` of a real node, that is one of them, and answers for all.
     """
     if port:
-        machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
+        machine = own_architecture()
         own = {"kubernetes.io/hostname": LOCAL_NODE, "kubernetes.io/os": "linux", "kubernetes.io/arch": machine}
         status = _status(_LOCAL, now, port)
         status["nodeInfo"] |= {"architecture": machine, "kubeletVersion": f"v{KUBERNETES_VERSION}.0-roadstead"}

@@ -140,7 +140,7 @@ class _Kubelets:
             yield _report(pod, final_status(pod, end))
         elif pod.status.phase != "Running":
             yield _report(pod, running_status(pod, now))
-        elif node.ready and not any(each.type == "Ready" and each.status == "True" for each in pod.status.conditions):
+        elif node.ready and not pod.holds("Ready"):
             # The controller-manager marks the pods of a failed node, and leaves it to the kubelet to undo that.
             yield _report(pod, {"conditions": ready_conditions(now)})
         elif end:

@@ -1,12 +1,9 @@
 """The node as a child process of the embedded cluster."""
 
-import asyncio
 import sys
-import time
 from pathlib import Path
 
 from roadstead.api.model import decode, encode
-from roadstead.errors import RoadsteadError
 from roadstead.local.control_plane import START_TIMEOUT, ControlPlane
 from roadstead.local.node.terms import REPORT, Report, Terms
 from roadstead.local.process import Process
@@ -30,13 +27,8 @@ class NodeProcess:
             (plane.folder / REPORT).write_bytes(encode(Report(problem=problem)))
 
     async def report(self) -> Report:
-        deadline = time.monotonic() + START_TIMEOUT
-        while self._process and not (self._folder / REPORT).exists():
-            if not (self._process.running or (self._folder / REPORT).exists()):
-                raise self._process.failure()
-            if time.monotonic() > deadline:
-                raise RoadsteadError(f"The node was not ready after {START_TIMEOUT} s; its log is {self._process.log}.")
-            await asyncio.sleep(0.05)
+        if self._process:
+            await self._process.until((self._folder / REPORT).exists, START_TIMEOUT)
         if not (report := read_report(self._folder)).port:
             self.stop()
         return report

@@ -13,6 +13,7 @@ from aiohttp import web
 from prometheus_client import Metric, ProcessCollector, disable_created_metrics, generate_latest
 
 from roadstead.api.address import Address
+from roadstead.api.nodes import own_architecture
 from roadstead.kube.access import Access, statuses
 from roadstead.kube.certificates import issue
 from roadstead.kube.listener import listening, server_tls
@@ -88,9 +89,8 @@ def _spelt(family: Metric, common: dict[str, str]) -> Iterator[bytes]:
 
 
 def _build_labels() -> dict[str, str]:
-    machine = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
     return dict.fromkeys(("git_commit", "build_date", "go_version"), "") | {
         "git_version": f"v{version('roadstead')}",
         "compiler": f"{sys.implementation.name}{platform.python_version()}",
-        "platform": f"{sys.platform}/{machine}",
+        "platform": f"{sys.platform}/{own_architecture()}",
     }

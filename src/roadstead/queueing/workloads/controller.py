@@ -17,13 +17,7 @@ from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog, respecified
 from roadstead.queueing.revision import Revision
 from roadstead.queueing.workloads import checks
-from roadstead.queueing.workloads.eviction import (
-    Stop,
-    evict_inactive,
-    reactivate,
-    release_unattended,
-    requeue,
-)
+from roadstead.queueing.workloads.eviction import Stop, evict_inactive, reactivate, release_unattended, requeue
 from roadstead.queueing.workloads.limits import PodsReadyLimit, limit_execution_time
 from roadstead.scheduling.decisions import Preempt
 from roadstead.scheduling.workloads import admission_of, resource_requests_of

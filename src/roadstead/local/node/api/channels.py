@@ -22,6 +22,12 @@ class Channel:
         """Nothing means that it has ended."""
         return await self._received.get()
 
+    async def pour(self, writer: asyncio.StreamWriter) -> None:
+        """Pass on all that it receives, until it ends."""
+        while data := await self.receive():
+            writer.write(data)
+            await writer.drain()
+
     async def deliver(self, data: bytes) -> None:
         """It waits for a slow reader, and so holds up the whole connection."""
         if self._heeded:

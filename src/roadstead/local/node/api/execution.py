@@ -106,7 +106,7 @@ async def _join(container: ContainerRun, channels: Channels) -> int:
                 container.close_input()
         async with aclosing(container.output.read(follow=True)) as batches:
             async for batch in batches:
-                text = b"".join(each.text + b"\n" * each.ends_line for each in batch if each.time >= since)
+                text = b"".join(each.printed for each in batch if each.time >= since)
                 if text and screen:
                     await screen.send(text)
     return 0
@@ -123,11 +123,10 @@ def _take_input(channels: Channels, descriptor: int, stack: ExitStack) -> None:
 async def _type(channel: Channel | None, descriptor: int) -> None:
     with suppress(OSError):
         async with writing(descriptor) as writer:
-            while channel and (data := await channel.receive()):
-                writer.write(data)
-                await writer.drain()
-            if channel and not writer.is_closing() and os.isatty(descriptor):
-                writer.write(b"\x04")
+            if channel:
+                await channel.pour(writer)
+                if not writer.is_closing() and os.isatty(descriptor):
+                    writer.write(b"\x04")
     if channel:
         channel.ignore()
 

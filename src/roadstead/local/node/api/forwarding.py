@@ -56,9 +56,7 @@ async def _serve_pairs(spdy: Spdy, pod: Namespaces) -> None:
 async def _connect(pod: Namespaces, port: int, data: Channel, error: Channel) -> None:
     async def upload(writer: asyncio.StreamWriter) -> None:
         with suppress(OSError):
-            while chunk := await data.receive():
-                writer.write(chunk)
-                await writer.drain()
+            await data.pour(writer)
             writer.write_eof()
         data.ignore()
 

@@ -48,7 +48,7 @@ async def _text(output: Output, query: Mapping[str, str]) -> AsyncGenerator[byte
             pieces = []
             for record in batch:
                 if record.time >= since:
-                    piece = (record.time + b" ") * (stamped and at_start) + record.text + b"\n" * record.ends_line
+                    piece = (record.time + b" ") * (stamped and at_start) + record.printed
                     if tail is None:
                         pieces.append(piece)
                     elif at_start or not tail:

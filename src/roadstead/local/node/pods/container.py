@@ -199,7 +199,7 @@ class ContainerRun:
         if code and not words and self.spec.termination_message_policy == "FallbackToLogsOnError":
             last: deque[bytes] = deque(maxlen=80)
             async for batch in self.output.read():
-                last.extend(each.text + b"\n" * each.ends_line for each in batch)
+                last.extend(each.printed for each in batch)
             words = b"".join(last)[-2048:]
         return words.decode(errors="replace")
 

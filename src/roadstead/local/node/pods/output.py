@@ -26,6 +26,10 @@ class Record(NamedTuple):
     ends_line: bool
     text: bytes
 
+    @property
+    def printed(self) -> bytes:
+        return self.text + b"\n" * self.ends_line
+
 
 def stamp(at: datetime) -> bytes:
     """Such stamps sort as their times do."""

@@ -26,7 +26,7 @@ def status_changes(pod: Pod, progress: Progress, now: datetime) -> Json:
     """A strategic merge patch, which leaves others' conditions alone. It is empty if the stored status is right."""
     stored, phase = pod.status, _phase(progress)
     sidecars = {each.name for each in pod.spec.init_containers if each.restart_policy == "Always"}
-    initialized = progress.initialized or not progress.init_containers or _holds(pod, "Initialized")
+    initialized = progress.initialized or not progress.init_containers or pod.holds("Initialized")
     waiting = State(waiting=Waiting(reason="PodInitializing" if progress.init_containers else "ContainerCreating"))
     first, main = (
         tuple(each.replace(state=waiting) if each.state == State() else each for each in part)
@@ -73,7 +73,7 @@ def _phase(progress: Progress) -> str:
 def _conditions(
     pod: Pod, progress: Progress, phase: str, initialized: bool, unready: list[str]
 ) -> Iterator[tuple[str, bool, str, str]]:
-    if not _holds(pod, "PodScheduled"):
+    if not pod.holds("PodScheduled"):
         yield "PodScheduled", True, "", ""
     yield "PodReadyToStartContainers", progress.networked and not progress.over, "", ""
     if initialized:
@@ -88,7 +88,7 @@ def _conditions(
     elif unready:
         why = "ContainersNotReady", f"containers with unready status: [{' '.join(unready)}]"
     yield "ContainersReady", not why[0], *why
-    shut = [each.condition_type for each in pod.spec.readiness_gates if not _holds(pod, each.condition_type)]
+    shut = [each.condition_type for each in pod.spec.readiness_gates if not pod.holds(each.condition_type)]
     if shut and not why[0]:
         why = "ReadinessGatesNotReady", f"readiness gates that are not True: [{' '.join(shut)}]"
     yield "Ready", not why[0], *why
@@ -96,7 +96,3 @@ def _conditions(
 
 def _succeeded(status: ContainerStatus) -> bool:
     return status.state.terminated is not None and not status.state.terminated.exit_code
-
-
-def _holds(pod: Pod, type: str) -> bool:
-    return any(each.type == type and each.status == "True" for each in pod.status.conditions)

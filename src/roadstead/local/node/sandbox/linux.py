@@ -2,12 +2,7 @@
 
 import ctypes
 import os
-import threading
-from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-T = TypeVar("T")
 
 NEW_MOUNTS, NEW_UTS, NEW_IPC = 0x20000, 0x4000000, 0x8000000
 NEW_USERS, NEW_PIDS, NEW_NET = 0x10000000, 0x20000000, 0x40000000
@@ -78,22 +73,3 @@ def pivot_root(new: str, old_goes_to: str) -> None:
 
 def detach(target: str) -> None:
     _call("umount2", target, os.fsencode(target), _DETACH)
-
-
-def apart(work: Callable[[], T]) -> T:
-    """Call it in a thread that ends afterwards. Namespaces belong to threads, and there is no way back from one."""
-    results: list[T] = []
-    failures: list[BaseException] = []
-
-    def run() -> None:
-        try:
-            results.append(work())
-        except BaseException as error:
-            failures.append(error)
-
-    thread = threading.Thread(target=run)
-    thread.start()
-    thread.join()
-    if failures:
-        raise failures[0]
-    return results[0]

@@ -4,6 +4,7 @@ import asyncio
 import os
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from roadstead.local.node.sandbox import linux
@@ -22,7 +23,7 @@ class Namespaces:
             socket.sethostname(hostname)
             return [os.open(f"/proc/thread-self/ns/{kind}", os.O_RDONLY) for kind in ("net", "uts", "ipc")]
 
-        self._descriptors = linux.apart(make)
+        self._descriptors = _apart(make)
         self.net = self._descriptors[0]
 
     def inside(self, work: Callable[[], T]) -> T:
@@ -33,7 +34,7 @@ class Namespaces:
                 linux.enter(each)
             return work()
 
-        return linux.apart(enter)
+        return _apart(enter)
 
     def listen(self, host: str, port: int) -> socket.socket:
         return self.inside(lambda: socket.create_server((host, port)))
@@ -54,3 +55,9 @@ class Namespaces:
     def close(self) -> None:
         while self._descriptors:
             os.close(self._descriptors.pop())
+
+
+def _apart(work: Callable[[], T]) -> T:
+    """Call it in a thread that ends afterwards. Namespaces belong to threads, and there is no way back from one."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
