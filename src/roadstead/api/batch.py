@@ -9,6 +9,9 @@ from roadstead.api.core import StatusCondition
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Model
 
+COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
+"""A label and an annotation of each pod of an Indexed Job."""
+
 
 class JobSpec(Model):
     template: msgspec.Raw = msgspec.Raw(b"{}")
@@ -20,6 +23,10 @@ class JobSpec(Model):
     def __post_init__(self) -> None:
         # A decoded Raw is a view, which would keep alive the whole page of objects that it arrived in.
         msgspec.structs.force_setattr(self, "template", self.template.copy())
+
+    @property
+    def pods_at_once(self) -> int:
+        return self.parallelism if self.completions is None else min(self.parallelism, self.completions)
 
 
 class UncountedPods(Model):
@@ -40,6 +47,12 @@ class JobStatus(Model):
 class Job(Object):
     spec: JobSpec = field(default_factory=JobSpec)
     status: JobStatus = field(default_factory=JobStatus)
+
+    @property
+    def end(self) -> StatusCondition | None:
+        """Complete or Failed, once it is so."""
+        ends = (each for each in self.status.conditions if each.type in ("Complete", "Failed"))
+        return next((each for each in ends if each.status == "True"), None)
 
 
 JOBS = Resource("batch", "v1", "Job", "jobs", Job)

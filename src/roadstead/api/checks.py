@@ -54,6 +54,16 @@ def is_dns_label(text: str) -> bool:
     return len(text) <= 63 and _LABEL.fullmatch(text) is not None
 
 
+def check_service_name(name: str, path: str, what: str = "") -> Errors:
+    """An RFC 1035 label. `what` introduces a name that is derived from the field, as in `gives its Job the name`."""
+    subject = f"{what} {shown(name)}, which" if what else shown(name)
+    if len(name) > 63:
+        yield FieldError(path, f"{subject} has {len(name)} characters; the limit is 63")
+    elif not (is_dns_label(name) and name[0].isalpha()):
+        rule = "lower-case letters, digits and '-', starting with a letter and not ending in '-'"
+        yield FieldError(path, f"{subject} must consist of {rule}")
+
+
 def is_dns_subdomain(text: str) -> bool:
     return len(text) <= 253 and _SUBDOMAIN.fullmatch(text) is not None
 

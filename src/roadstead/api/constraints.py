@@ -36,7 +36,7 @@ class Pattern:
 
 @dataclass(frozen=True)
 class Format:
-    name: str
+    name: str | None
 
 
 class KeyedBy:
@@ -72,7 +72,28 @@ class Rule:
     field: str = ""
 
 
-Constraint: TypeAlias = Size | Range | Pattern | Format | KeyedBy | Distinct | Atomic | Default | Rule
+@dataclass(frozen=True)
+class Required:
+    """The CRD demands this field although it can be read as absent, because a hook fills it in."""
+
+
+@dataclass(frozen=True)
+class Native:
+    """This opaque object is of one of Kubernetes' own types, and is checked on admission against the cluster's."""
+
+    definition: str
+
+
+Constraint: TypeAlias = (
+    Size | Range | Pattern | Format | KeyedBy | Distinct | Atomic | Default | Rule | Required | Native
+)
+
+
+def frozen(*fields: str) -> tuple[Rule, ...]:
+    """These fields cannot be changed, added or removed. A rule on a field itself would see only the first."""
+    same = "has(self.{0}) ? has(oldSelf.{0}) && self.{0} == oldSelf.{0} : !has(oldSelf.{0})"
+    return tuple(Rule(same.format(field), "cannot be changed", field) for field in fields)
+
 
 DNS_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 DNS_SUBDOMAIN = rf"{DNS_LABEL}(\.{DNS_LABEL})*"

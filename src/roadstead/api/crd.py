@@ -36,6 +36,18 @@ def condition_column(condition: str) -> Column:
 
 
 @dataclass(frozen=True)
+class Scale:
+    """Where `kubectl scale` and autoscalers find the wanted size, the present size, and the selector of the pods."""
+
+    wanted: str
+    present: str
+    selector: str
+
+    def manifest(self) -> Json:
+        return {"specReplicasPath": self.wanted, "statusReplicasPath": self.present, "labelSelectorPath": self.selector}
+
+
+@dataclass(frozen=True)
 class Version:
     """One served version of a kind. A model with a `status` gets the status subresource."""
 
@@ -44,6 +56,7 @@ class Version:
     selectable_fields: tuple[str, ...] = ()
     dialect: Dialect | None = None
     """For a deprecated version, how it differs from the stored one, whose model its `resource` has."""
+    scale: Scale | None = None
 
     def earlier(self, name: str, dialect: Dialect) -> "Version":
         """A deprecated version, with the same columns."""
@@ -62,7 +75,8 @@ class Version:
             served=True,
             storage=stored,
             schema={"openAPIV3Schema": schema},
-            subresources={"status": {}} if "status" in schema["properties"] else {},
+            subresources=({"status": {}} if "status" in schema["properties"] else {})
+            | ({"scale": self.scale.manifest()} if self.scale else {}),
             additionalPrinterColumns=[column.manifest() for column in self.columns],
             selectableFields=[{"jsonPath": path} for path in self.selectable_fields],
         ) | ({"deprecated": True} if self.dialect else {})

@@ -1,6 +1,6 @@
 """Pod templates are stored as they were typed, and a Go client respells one merely by reading and writing it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from roadstead.api.quantity import QuantityError, parse_quantity
@@ -28,6 +28,22 @@ def meaning(value: Any) -> Any:
         for name, item in fields.items()
         if item not in (None, "", {}, []) and not (item == 0 and name in _ZERO_IS_ABSENT)
     }
+
+
+def changed_paths(old: Any, new: Any, path: str) -> Iterator[str]:
+    """The narrowest paths, from `path` down, at which two values differ in their `meaning`."""
+    return _changed(meaning(old), meaning(new), path)
+
+
+def _changed(old: Any, new: Any, path: str) -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for name in old | new:
+            yield from _changed(old.get(name), new.get(name), f"{path}.{name}")
+    elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        for index, pair in enumerate(zip(old, new, strict=True)):
+            yield from _changed(*pair, f"{path}[{index}]")
+    elif old != new:
+        yield path
 
 
 def amounts(resources: Mapping[str, Any]) -> dict[str, Any]:

@@ -47,14 +47,14 @@ def decode(data: bytes | msgspec.Raw, model: type[T]) -> T:
         if "null" not in str(error):
             raise
     # Go writes `null` for some empty lists and maps. That is rare enough to pay for only when it happens.
-    return read(encode(_without_nulls(msgspec.json.decode(data))))
+    return read(encode(without_nulls(msgspec.json.decode(data))))
 
 
-def _without_nulls(value: Any) -> Any:
+def without_nulls(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
     if isinstance(value, list):
-        return [_without_nulls(item) for item in value]
+        return [without_nulls(item) for item in value]
     return value
 
 
@@ -83,6 +83,19 @@ def _difference(old: Json, new: Json) -> Json:
         if value != before:
             patch[key] = _difference(before, value) if isinstance(value, dict) and isinstance(before, dict) else value
     return patch
+
+
+def patched(target: Json, changes: Json) -> Json:
+    """What the merge patch `changes` makes of `target`."""
+    result = dict(target)
+    for key, value in changes.items():
+        if value is None:
+            result.pop(key, None)
+        elif isinstance(value, dict):
+            result[key] = patched(present if isinstance(present := result.get(key), dict) else {}, value)
+        else:
+            result[key] = value
+    return result
 
 
 def combined(first: Json, second: Json) -> Json:

@@ -1,13 +1,16 @@
-"""Pod templates are opaque in our CRDs. This checks them against the cluster's own idea of one."""
+"""Kubernetes' own types, such as pod templates, are opaque in our CRDs. This checks them by the cluster's schemas."""
 
 from collections import OrderedDict
+from functools import cache
 from hashlib import blake2b
+from typing import Any
 
 import msgspec
 
+from roadstead.api.checks import Errors
 from roadstead.api.conformance import MAX_DEPTH, check_shape
 from roadstead.api.meta import FieldError
-from roadstead.api.model import Json
+from roadstead.api.model import Json, Model
 from roadstead.api.quantity import Quantity
 from roadstead.api.schema import schema_of
 from roadstead.errors import RoadsteadError
@@ -15,11 +18,18 @@ from roadstead.errors import RoadsteadError
 MAX_TEMPLATE_BYTES = 3 * 1024 * 1024  # The most that the API server takes in one request.
 REMEMBERED_VERDICTS = 1024
 
+DOCUMENTS = ("/openapi/v3/api/v1", "/openapi/v3/apis/batch/v1", "/openapi/v3/apis/autoscaling/v2")
+
 _ROOT = "io.k8s.api.core.v1.PodTemplateSpec"
 _SCALARS = {
     "io.k8s.apimachinery.pkg.api.resource.Quantity": Quantity,
     "io.k8s.apimachinery.pkg.util.intstr.IntOrString": int | str,
 }
+
+# Up to Kubernetes 1.34 its schema also demands `status`, which the API server fills in.
+_REALLY_REQUIRED = {"io.k8s.api.batch.v1.PodFailurePolicyOnPodConditionsPattern": ["type"]}
+
+_schema_of = cache(schema_of)
 
 
 class UnusableDocument(RoadsteadError):
@@ -35,12 +45,13 @@ class _Document(msgspec.Struct):
 
 
 class TemplateSchema:
-    """The schema of PodTemplateSpec, out of the document that an API server has at `/openapi/v3/api/v1`."""
+    """The schemas in an API server's `DOCUMENTS`. Pod templates need only the first."""
 
-    def __init__(self, document: bytes) -> None:
+    def __init__(self, *documents: bytes) -> None:
         try:
-            definitions = msgspec.json.decode(document, type=_Document).components.schemas
-            self._schema = _Resolver(definitions).named(_ROOT)
+            parts = (msgspec.json.decode(each, type=_Document).components.schemas for each in documents)
+            self._resolver = _Resolver({name: schema.copy() for part in parts for name, schema in part.items()})
+            self._schema = self._resolver.named(_ROOT)
         except (msgspec.DecodeError, KeyError) as error:
             raise UnusableDocument(
                 f"The API server's OpenAPI document does not describe pod templates ({error});"
@@ -65,6 +76,25 @@ class TemplateSchema:
             for error in self._verdicts[digest]
         ]
 
+    def check_within(self, whole: bytes | msgspec.Raw, model: type[Model]) -> Errors:
+        """What is wrong in the `Native` parts of an object of this model."""
+        try:
+            value = msgspec.json.decode(whole)
+        except RecursionError:
+            return iter([FieldError("spec", f"is nested more than {MAX_DEPTH} levels deep")])
+        return self._check_natives(value, _schema_of(model), "")
+
+    def _check_natives(self, value: Any, schema: Json, path: str) -> Errors:
+        if "title" in schema and value is not None:
+            yield from check_shape(value, self._resolver.named(schema["title"]), path)
+        elif isinstance(value, list) and "items" in schema:
+            for index, item in enumerate(value):
+                yield from self._check_natives(item, schema["items"], f"{path}[{index}]")
+        elif isinstance(value, dict):
+            for name, item in value.items():
+                if below := schema.get("properties", {}).get(name, schema.get("additionalProperties")):
+                    yield from self._check_natives(item, below, f"{path}.{name}".removeprefix("."))
+
     def _judge(self, template: msgspec.Raw) -> list[FieldError]:
         try:
             return check_shape(msgspec.json.decode(template), self._schema)
@@ -86,6 +116,8 @@ class _Resolver:
             # Entered before it is filled, in case a definition leads back to itself.
             self._resolved[name] = {}
             self._resolved[name].update(self._resolve(msgspec.json.decode(self._definitions[name])))
+            if name in _REALLY_REQUIRED:
+                self._resolved[name]["required"] = _REALLY_REQUIRED[name]
         return self._resolved[name]
 
     def _resolve(self, schema: Json) -> Json:

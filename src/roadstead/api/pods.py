@@ -29,4 +29,44 @@ class Pod(Object):
         return any(each.type == type and each.status == "True" for each in self.status.conditions)
 
 
+class _Termination(Model):
+    exit_code: int = 0
+
+
+class _ContainerState(Model):
+    terminated: _Termination | None = None
+
+
+class ContainerStatus(Model):
+    name: str = ""
+    restart_count: int = 0
+    state: _ContainerState | None = None
+
+
+class PodReport(PodStatus):
+    init_container_statuses: tuple[ContainerStatus, ...] = ()
+    container_statuses: tuple[ContainerStatus, ...] = ()
+
+
+class ReportedPod(Pod):
+    """With the state of its containers, which only those who run pods need."""
+
+    status: PodReport = msgspec.field(default_factory=PodReport)
+
+    @property
+    def restarts(self) -> int:
+        return sum(each.restart_count for each in self._containers)
+
+    @property
+    def failures(self) -> dict[str, int]:
+        """The exit code of each container that has failed."""
+        ended = ((each.name, each.state.terminated) for each in self._containers if each.state)
+        return {name: end.exit_code for name, end in ended if end and end.exit_code}
+
+    @property
+    def _containers(self) -> tuple[ContainerStatus, ...]:
+        return *self.status.init_container_statuses, *self.status.container_statuses
+
+
+REPORTED_PODS = Resource("", "v1", "Pod", "pods", ReportedPod)
 PODS = Resource("", "v1", "Pod", "pods", Pod)

@@ -16,7 +16,20 @@ from typing import Annotated, Any, Literal, Union, assert_never, get_args, get_o
 
 import msgspec
 
-from roadstead.api.constraints import Atomic, Constraint, Default, Distinct, Format, KeyedBy, Pattern, Range, Rule, Size
+from roadstead.api.constraints import (
+    Atomic,
+    Constraint,
+    Default,
+    Distinct,
+    Format,
+    KeyedBy,
+    Native,
+    Pattern,
+    Range,
+    Required,
+    Rule,
+    Size,
+)
 from roadstead.api.meta import ObjectMeta
 from roadstead.api.model import Json, Model
 
@@ -82,7 +95,8 @@ def _object(model: type[Model]) -> Json:
             schema["description"] = descriptions[field.name]
         if field.default and field.default is not msgspec.NODEFAULT:
             schema["default"] = msgspec.to_builtins(field.default)
-        if field.required and "default" not in schema and field.type is not ObjectMeta:
+        demanded = field.required or Required() in getattr(field.type, "__metadata__", ())
+        if demanded and "default" not in schema and field.type is not ObjectMeta:
             required.append(field.encode_name)
     schema = {"type": "object", "properties": properties}
     if model.__doc__:
@@ -96,6 +110,8 @@ def constrained(schema: Json, constraints: Iterable[Constraint]) -> Json:
     """Adds the constraints to `schema`, and returns it."""
     for constraint in constraints:
         schema |= {keyword: value for keyword, value in _keywords(constraint, schema).items() if value is not None}
+        if constraint == Format(None):
+            del schema["format"]
     return schema
 
 
@@ -110,6 +126,9 @@ def _keywords(constraint: Constraint, schema: Json) -> Json:
             return {"pattern": regex}
         case Format(name):
             return {"format": name}
+        case KeyedBy(keys=keys) if OPAQUE in schema["items"]:
+            named = {"properties": {key: {"type": "string"} for key in keys}, "required": list(keys)}
+            return {LIST_TYPE: "map", LIST_KEYS: list(keys), "items": schema["items"] | named}
         case KeyedBy(keys=keys):
             return {LIST_TYPE: "map", LIST_KEYS: list(keys)}
         case Distinct():
@@ -118,6 +137,10 @@ def _keywords(constraint: Constraint, schema: Json) -> Json:
             return {"x-kubernetes-map-type": "atomic"}
         case Default(value):
             return {"default": msgspec.to_builtins(value)}
+        case Required():
+            return {}  # It is for the object that has the field to say.
+        case Native(definition):
+            return {"title": definition}
         case Rule(holds, message, field):
             rule = {"rule": holds, "message": message} | ({"fieldPath": f".{field}"} if field else {})
             return {RULES: [*schema.get(RULES, ()), rule]}

@@ -1,6 +1,6 @@
 """Admission hooks: what one is asked, what it may answer, and which requests it wants to see."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic
 
@@ -47,7 +47,7 @@ class Hook(Generic[ObjectT]):
 
     name: str
     resource: Resource[ObjectT]
-    review: Callable[[Review[ObjectT]], Verdict]
+    review: Callable[[Review[ObjectT]], Verdict | Awaitable[Verdict]]
     operations: tuple[str, ...] = ("CREATE", "UPDATE")
     mutating: bool = False
     subresource: str = ""
@@ -58,9 +58,11 @@ class Hook(Generic[ObjectT]):
     own_writes: bool = False
     """It sees the controllers' writes, which no other hook does, and nobody else's. If it fails, they go on."""
 
-    def answer(self, request: Request) -> Json:
+    async def answer(self, request: Request) -> Json:
         """The `response` of an AdmissionReview."""
         verdict = self._verdict(request)
+        if not isinstance(verdict, Verdict):
+            verdict = await verdict
         response: Json = {"uid": request.uid, "allowed": not verdict.errors, "warnings": verdict.warnings}
         if verdict.errors:
             response["status"] = _refusal(self.resource, request, verdict.errors)
@@ -69,7 +71,7 @@ class Hook(Generic[ObjectT]):
             response |= {"patchType": "JSONPatch", "patch": encode(steps)}
         return response
 
-    def _verdict(self, request: Request) -> Verdict:
+    def _verdict(self, request: Request) -> Verdict | Awaitable[Verdict]:
         try:
             new = decode(request.object, self.resource.model)
         except (msgspec.DecodeError, RecursionError) as error:

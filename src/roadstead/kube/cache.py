@@ -62,24 +62,25 @@ class Cache:
             while True:
                 self._reconsider.clear()
                 for informer in self._informers.values():
-                    if (wanted := self._wanted(informer)) and informer not in running:
+                    if (wanted := self.wants(informer)) and informer not in running:
                         running[informer] = group.create_task(informer.run())
                     elif not wanted and informer in running:
-                        log.info("No longer watching %s.", informer.resource.qualified_name)
+                        log.debug("No longer watching %s.", informer.resource.qualified_name)
                         running.pop(informer).cancel()
                         informer.clear()
                 await self._reconsider.wait()
 
     async def filled(self) -> None:
         """Wait until everything that is served has been listed. Raises what no amount of waiting would cure."""
-        while behind := [each for each in self._informers.values() if self._wanted(each) and not each.live]:
+        while behind := [each for each in self._informers.values() if self.wants(each) and not each.live]:
             for failure in filter(None, (informer.failure for informer in behind)):
                 passing = failure.status not in (401, 403) if isinstance(failure, ApiError) else False
                 if not (passing or isinstance(failure, Unreachable)):
                     raise failure
             await asyncio.sleep(0.01)
 
-    def _wanted(self, informer: Informer[Any]) -> bool:
+    def wants(self, informer: Informer[Any]) -> bool:
+        """Whether it runs, or is about to."""
         return all(condition() for condition in self._conditions.get(informer, ()))
 
 

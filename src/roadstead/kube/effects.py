@@ -67,6 +67,8 @@ class Write:
     body: bytes
     content_type: str = "json"
     events: tuple[Event, ...] = ()
+    as_user: bool = False
+    """It is made on a user's behalf. So our hooks see it, and a 404 or 409 is a refusal like any other."""
 
 
 Effect: TypeAlias = Write | Event | Wake
@@ -102,13 +104,16 @@ def delete(
     priority: Priority,
     *,
     grace: int | None = None,
+    foreground: bool = False,
     events: Iterable[Event] = (),
 ) -> Write:
-    """It lands only on the very version of `target` that is given. What `target` owns goes after it."""
+    """It lands only on the very version of `target` that is given. What `target` owns goes after it, or in the
+    `foreground` before it.
+    """
     meta = target.metadata
     options = {
         "preconditions": {"uid": meta.uid, "resourceVersion": meta.resource_version},
-        "propagationPolicy": "Background",
+        "propagationPolicy": "Foreground" if foreground else "Background",
         "gracePeriodSeconds": grace,
     }
     path = path_of(resource, meta.namespace, meta.name)

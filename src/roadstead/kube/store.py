@@ -57,6 +57,10 @@ class Store(Generic[ObjectT]):
     def get(self, key: str) -> ObjectT | None:
         return self._objects.get(key)
 
+    @property
+    def empty(self) -> bool:
+        return not self._objects
+
     def __iter__(self) -> Iterator[ObjectT]:
         return iter(list(self._objects.values()))
 

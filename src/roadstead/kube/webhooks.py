@@ -137,7 +137,7 @@ class WebhookServer:
         except (msgspec.DecodeError, RecursionError) as error:
             raise web.HTTPBadRequest(text=f"This is not an AdmissionReview: {error}") from None
         try:
-            response = hook.answer(request)
+            response = await hook.answer(request)
         except Exception:
             log.exception("The webhook %s failed on %s", hook.name, object_key(request.namespace, request.name))
             message = f"Roadstead could not check this {hook.resource.kind}; the operator's log says why"

@@ -35,6 +35,7 @@ SETTLING = 0.5
 RECHECK = 0.05
 
 _AS_CONTROLLER = {"fieldManager": CONTROLLER_MANAGER, "fieldValidation": "Ignore"}  # Nobody would read a warning.
+_AS_USER = _AS_CONTROLLER | {"fieldManager": f"{CONTROLLER_MANAGER}-for-owner"}
 
 
 class Author(Protocol):
@@ -112,6 +113,11 @@ class Writer:
         """Whether a write that was sent for this version of the object could still turn out to be stored."""
         doubted, until = self._in_doubt.get(target, ("", 0))
         return target in self._busy or (doubted == version and time.monotonic() < until)
+
+    def sending(self, author: Author, subject: str) -> list[Write]:
+        """The author's writes for the subject that have been sent, and not yet answered."""
+        heads = (tickets[0] for tickets in self._busy.values())
+        return [each.write for each in heads if each.author is author and each.subject == subject]
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -198,8 +204,9 @@ class Writer:
         write = ticket.write
         try:
             self._check_lease()
+            query = _AS_USER if write.as_user else _AS_CONTROLLER
             body = await self._client.request(
-                write.method, write.path, write.body, query=_AS_CONTROLLER, content_type=write.content_type
+                write.method, write.path, write.body, query=query, content_type=write.content_type
             )
         except RoadsteadError as error:
             # The author may undo what it assumed, so no repeat that is already waiting may go out after all.
@@ -241,7 +248,12 @@ class Writer:
             logging.DEBUG if overtaken else logging.WARNING, "Writing %s %s: %s", write.resource.kind, write.key, error
         )
         refusal = None
-        if isinstance(error, ApiError) and error.definite and not (overtaken or status in (401, 429)):
+        if (
+            isinstance(error, ApiError)
+            and error.definite
+            and (write.as_user or not overtaken)
+            and status not in (401, 429)
+        ):
             refusal = None if self.may_land(target, write.version) else error
         ticket.author.failed(ticket.subject, write, refusal)
 

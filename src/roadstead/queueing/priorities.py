@@ -21,13 +21,14 @@ class Rank(NamedTuple):
     """None if the class does not exist."""
 
 
-def rank_of(catalog: Catalog, job: Object, pod_sets: Iterable[PodSet]) -> Rank:
-    """From the job's label, else from the first of its pods to name a PriorityClass, else from the default class."""
+def rank_of(catalog: Catalog, job: Object, pod_sets: Iterable[PodSet], named: str = "") -> Rank:
+    """From the job's label, else the PriorityClass `named`, else the first that its pods name, else the default."""
     if name := job.metadata.labels.get(PRIORITY_CLASS_LABEL):
         own = catalog.workload_priorities.get(name)
         source = PriorityClassRef(group="kueue.x-k8s.io", kind="WorkloadPriorityClass", name=name)
         return Rank(source, own.value if own else None)
-    if name := next(filter(None, (read_template(each.template).spec.priority_class_name for each in pod_sets)), None):
+    of_pods = (read_template(each.template).spec.priority_class_name for each in pod_sets)
+    if name := named or next(filter(None, of_pods), None):
         found = catalog.pod_priorities.get(name)
     else:
         found = min(

@@ -258,6 +258,9 @@ class ClientConnection(Model):
 class RoadsteadSettings(Model):
     """Settings that Kueue does not have."""
 
+    built_in_runtimes: bool = True
+    """Whether the operator keeps the ClusterTrainingRuntimes that Kubeflow Trainer ships, such as torch-distributed."""
+
 
 class Configuration(Model):
     namespace: str = ""

@@ -60,3 +60,6 @@ ELASTIC_GATE = f"{GROUP}/elastic-job"
 PROVISIONING_CONTROLLER = f"{GROUP}/provisioning-request"
 
 IN_USE_FINALIZER = f"{GROUP}/resource-in-use"
+
+MULTIKUEUE = "kueue.x-k8s.io/multikueue"
+"""The `managedBy` of a job that runs in another cluster."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from roadstead.api.batch import JOBS, Job
+from roadstead.api.batch import COMPLETION_INDEX, JOBS, Job
 from roadstead.api.checks import entry, newly_wrong, shown
 from roadstead.api.kueue.names import COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION, MIN_PARALLELISM_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
@@ -18,7 +18,7 @@ POD_SET = "main"
 _GENERATED_LABELS = frozenset({"job-name", "controller-uid", "batch.kubernetes.io/controller-uid"})
 _MINIMUM = entry("metadata.annotations", MIN_PARALLELISM_ANNOTATION)
 _IN_STEP = entry("metadata.annotations", COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION)
-_RANKS = TopologyRequest(pod_index_label="batch.kubernetes.io/job-completion-index")
+_RANKS = TopologyRequest(pod_index_label=COMPLETION_INDEX)
 
 
 class BatchJob(JobKind[Job]):
@@ -27,7 +27,7 @@ class BatchJob(JobKind[Job]):
     elastic = True
 
     def pod_sets(self, job: Job) -> tuple[PodSet, ...]:
-        count, minimum = _count(job), _minimum(job)
+        count, minimum = job.spec.pods_at_once, _minimum(job)
         pod_set = PodSet(
             name=POD_SET,
             template=without_labels(job.spec.template, _GENERATED_LABELS),
@@ -41,15 +41,14 @@ class BatchJob(JobKind[Job]):
         return "spec.template"
 
     def state(self, job: Job) -> JobState:
-        status = job.status
-        end = next((c for c in status.conditions if c.type in ("Complete", "Failed") and c.status == "True"), None)
+        status, end = job.status, job.end
         remaining = _wanted(job) - status.succeeded - _count_indexes(status.failed_indexes)
         done = status.succeeded + len(status.uncounted_terminated_pods.succeeded)
         return JobState(
             suspended=job.spec.suspend,
             active=status.active > 0,
             terminating=status.terminating > 0,
-            pods_ready=status.ready + done + _count_indexes(status.failed_indexes) >= _count(job),
+            pods_ready=status.ready + done + _count_indexes(status.failed_indexes) >= job.spec.pods_at_once,
             outcome=Outcome(end.type == "Complete", end.message) if end else None,
             # With none remaining it is about to finish, which frees the same quota in one write less.
             remaining={POD_SET: max(remaining, 1)} if remaining < _wanted(job) else {},
@@ -81,10 +80,11 @@ def _check_annotations(job: Job) -> Iterator[FieldError]:
     annotations = job.metadata.annotations
     if (text := annotations.get(MIN_PARALLELISM_ANNOTATION)) is not None:
         # Once started, its parallelism is what it was admitted at, which can be the minimum itself.
-        most = _count(job) - (job.spec.suspend or job.metadata.generation <= 1)
+        most = job.spec.pods_at_once - (job.spec.suspend or job.metadata.generation <= 1)
         if not 0 < _minimum(job) <= most:
             yield FieldError(
-                _MINIMUM, f"must be a number above 0 and below the job's {_count(job)} pods, not {shown(text)}"
+                _MINIMUM,
+                f"must be a number above 0 and below the job's {job.spec.pods_at_once} pods, not {shown(text)}",
             )
     if (text := annotations.get(COMPLETIONS_EQUAL_PARALLELISM_ANNOTATION)) is not None and read_flag(text) is None:
         yield FieldError(_IN_STEP, f"must be true or false, not {shown(text)}")
@@ -100,10 +100,6 @@ def _check_annotations(job: Job) -> Iterator[FieldError]:
 def _wanted(job: Job) -> int:
     """How many pods must succeed. Without `completions`, no new pod is made once one has."""
     return job.spec.parallelism if job.spec.completions is None else job.spec.completions
-
-
-def _count(job: Job) -> int:
-    return min(job.spec.parallelism, _wanted(job))
 
 
 def _minimum(job: Job) -> int:

@@ -6,7 +6,7 @@ from typing import Generic
 
 from roadstead.api.kueue.names import JOB_UID_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
-from roadstead.api.meta import ObjectT, object_key
+from roadstead.api.meta import Object, ObjectT, object_key
 from roadstead.api.model import combined
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
@@ -49,6 +49,16 @@ class JobController(Generic[ObjectT]):
         self._jobs.on_live.append(self._listed)
         policy.lineage.follow(self._jobs, self.controller.add)
         pods.on_change.append(self._add_owner)
+        kind.follow(self.controller.add)
+
+    def paid_for(self, job: ObjectT, now: datetime) -> bool:
+        """Whether pods may be made for the job as it stands."""
+        if not (self._policy.concerns(job) or job.key in self._workloads_of):
+            return True
+        if not (self._catalog.workloads.live and self._kind.known(job)):
+            return not self._policy.asks_for_queue(job)
+        own = [each for each in self._workloads_of[job.key] if _belongs(each, job)]
+        return self._lifecycle(job, own, now, refused=False).paid_for()
 
     def _owner_keys(self, workload: Workload | None) -> list[str]:
         owner, resource = workload.metadata.controller if workload else None, self._kind.resource
@@ -99,13 +109,12 @@ class JobController(Generic[ObjectT]):
         kind, job = self._kind, self._jobs.get(key)
         own = []
         for workload in self._workloads_of[key]:
-            owner = workload.metadata.controller
-            if job and owner and owner.uid == job.metadata.uid:
+            if job and _belongs(workload, job):
                 own.append(workload)
             elif workload.deleting or JOB_UID_LABEL in workload.metadata.labels:
                 # One that somebody else has made could belong to a job that we have yet to see.
                 yield from abandon(workload, now)
-        if job is None:
+        if job is None or not kind.known(job):
             return
 
         if refusal:
@@ -119,5 +128,13 @@ class JobController(Generic[ObjectT]):
             return
         self._slipped.discard(key)
         refused = refusal is not None and refusal[0].resource == kind.resource
-        driver = Driver(kind, job, now, queued=self._policy.asks_for_queue(job), refused=refused)
-        yield from Lifecycle(driver, self._catalog, self._policy, self._pods, own).steps()
+        yield from self._lifecycle(job, own, now, refused=refused).steps()
+
+    def _lifecycle(self, job: ObjectT, own: list[Workload], now: datetime, *, refused: bool) -> Lifecycle:
+        driver = Driver(self._kind, job, now, queued=self._policy.asks_for_queue(job), refused=refused)
+        return Lifecycle(driver, self._catalog, self._policy, self._pods, own)
+
+
+def _belongs(workload: Workload, job: Object) -> bool:
+    owner = workload.metadata.controller
+    return owner is not None and owner.uid == job.metadata.uid

@@ -1,8 +1,9 @@
-"""What a kind of job must say about itself in order to be queued. All of it is pure: objects in, values out."""
+"""What a kind of job must say about itself in order to be queued. None of it does I/O: objects in, values out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Generic, NamedTuple
 
 from roadstead.api.kueue.workload import PodSet
@@ -13,6 +14,8 @@ from roadstead.api.model import Json
 class Outcome(NamedTuple):
     succeeded: bool
     message: str
+    at: datetime | None = None
+    """When it ended, for a kind that can end while some of its pods are `terminating`."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,17 @@ class JobKind(ABC, Generic[ObjectT]):
     def suspend(self, suspended: bool) -> Json:
         """The merge patch that stops the job, or lets it run."""
         return {"spec": {"suspend": suspended}}
+
+    def priority_class(self, job: ObjectT) -> str:
+        """A PriorityClass that the job names for itself, which counts before those of its pods."""
+        return ""
+
+    def follow(self, wake: Callable[[str], None]) -> None:
+        """For a kind whose pod sets depend on other objects: call `wake` with each job's key when those change."""
+
+    def known(self, job: ObjectT) -> bool:
+        """False while those other objects have yet to be seen. Nothing is decided about the job meanwhile."""
+        return True
 
     def unlock(self, job: ObjectT) -> Json | None:
         """A merge patch of the status, if one must land before the templates of a suspended job can be edited."""

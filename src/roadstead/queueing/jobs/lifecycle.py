@@ -65,10 +65,21 @@ class Lifecycle:
         self._own = sorted(own, key=lambda each: (each.quota is None, each.metadata.creation_timestamp, each.key))
         self._names = {each.metadata.name for each in own}
 
+    def _workloads(self) -> tuple[Workload | None, Workload | None]:
+        """The one that counts, and the slice that is to follow it."""
+        return slices.current_and_next(self._own) if self._elastic else (next(iter(self._own), None), None)
+
+    def paid_for(self) -> bool:
+        """Whether pods may be made for the job as it stands. If not, and it runs, `steps` is about to stop it."""
+        workload, _ = self._workloads()
+        if workload is None or not (workload.quota or self._policy.asks_for_queue(self._job)):
+            return not self._policy.manages(self._job.metadata.namespace) or self._policy.may_run_unadmitted(self._job)
+        admitted = workload.quota and workload.holds("Admitted") and not workload.holds("Evicted")
+        return bool(admitted) and self._ending(workload) is None
+
     def steps(self) -> Iterator[Effect]:
-        own = self._own
-        workload, successor = slices.current_and_next(own) if self._elastic else (own[0] if own else None, None)
-        for other in own:
+        workload, successor = self._workloads()
+        for other in self._own:
             if other is not workload and other is not successor:
                 yield from abandon(other, self._now, OUT_OF_SYNC, "Its job has another Workload")
         if workload is None:
@@ -129,7 +140,7 @@ class Lifecycle:
 
     def _enqueue(self) -> Effect:
         resource, pod_sets = self._driver.kind.resource, self._driver.pod_sets
-        rank = rank_of(self._catalog, self._job, pod_sets)
+        rank = rank_of(self._catalog, self._job, pod_sets, self._driver.kind.priority_class(self._job))
         if rank.value is None:
             return upkeep.missing_class(resource, self._job, rank)
         manifest = blueprint.new_workload(resource, self._job, pod_sets, rank, self._policy.copied_labels)
@@ -188,6 +199,8 @@ class Lifecycle:
     def _finish(self, workload: Workload, outcome: Outcome) -> Iterator[Effect]:
         if workload.finished or workload.deleting:
             yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
+            return
+        if outcome.at and not (yield from self._driver.drained(outcome.at)):
             return
         revision = Revision(workload, self._now)
         revision.finish("Succeeded" if outcome.succeeded else "Failed", outcome.message)

@@ -1,0 +1,69 @@
+"""Editing pod templates that are plain dicts and lists."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from roadstead.api.embedded import within
+from roadstead.api.model import Json
+
+PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
+"""With the labels and annotations, what a queue changes in a template to start its job."""
+
+
+def containers(template: Json) -> Iterator[Json]:
+    """Its init containers, and then the others."""
+    for sort in ("initContainers", "containers"):
+        yield from template.get("spec", {}).get(sort, ())
+
+
+def container(template: Json, name: str) -> Json | None:
+    return next((each for each in containers(template) if each.get("name") == name), None)
+
+
+def upsert(holder: Json, field: str, items: Iterable[Json], key: str = "name") -> None:
+    """Add the items to a list. Each takes the place of one with the same key."""
+    for item in items:
+        present = holder.setdefault(field, [])
+        index = next((index for index, each in enumerate(present) if each.get(key) == item.get(key)), len(present))
+        present[index : index + 1] = [item]
+
+
+def variables(values: Mapping[str, str | int | Json]) -> list[Json]:
+    """A map stands for a `valueFrom`."""
+    return [
+        {"name": name, "valueFrom": value} if isinstance(value, dict) else {"name": name, "value": str(value)}
+        for name, value in values.items()
+    ]
+
+
+def mark(target: Json, *, labels: Mapping[str, str] = {}, annotations: Mapping[str, str] = {}) -> None:
+    """Add to the metadata of an object or a template."""
+    for sort, added in (("labels", labels), ("annotations", annotations)):
+        if added:
+            within(target, "metadata", sort).update(added)
+
+
+def placement(template: Json) -> Json:
+    """The part of a template that a queue can change. Both maps of its metadata are always there."""
+    metadata, spec = template.get("metadata", {}), template.get("spec", {})
+    return {
+        "metadata": {sort: metadata.get(sort, {}) for sort in ("labels", "annotations")},
+        "spec": {name: spec[name] for name in PLACEMENT if spec.get(name)},
+    }
+
+
+def keep_apart(pod: Json, topology: str, label: str, value: str, rivals: Iterable[Json] = ()) -> Json:
+    """The affinity of `pod`, with terms that give the pods whose `label` has this value a domain to themselves.
+
+    `rivals` are further requirements that the pods to be kept out must meet.
+    """
+    affinity: Json = dict(pod.get("spec", {}).get("affinity", {}))
+    others = [{"key": label, "operator": "Exists"}, {"key": label, "operator": "NotIn", "values": [value]}, *rivals]
+    for sort, expressions in (
+        ("podAffinity", [{"key": label, "operator": "In", "values": [value]}]),
+        ("podAntiAffinity", others),
+    ):
+        term = {"labelSelector": {"matchExpressions": expressions}, "topologyKey": topology, "namespaceSelector": {}}
+        affinity[sort] = dict(affinity.get(sort, {}))
+        terms = affinity[sort].get("requiredDuringSchedulingIgnoredDuringExecution", [])
+        affinity[sort]["requiredDuringSchedulingIgnoredDuringExecution"] = terms if term in terms else [*terms, term]
+    return affinity
