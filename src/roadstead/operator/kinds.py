@@ -1,12 +1,20 @@
-"""The kinds of job that this operator can queue."""
+"""The kinds of job that this operator runs, and those that it can queue."""
 
 import logging
 from typing import Any
 
 from roadstead.api.kueue.configuration import Configuration
+from roadstead.api.kueue.crds import KUEUE_KINDS
+from roadstead.api.openapi import TemplateSchema
 from roadstead.kinds.deployment.adapter import QueuedDeployment
 from roadstead.kinds.job.adapter import BatchJob
+from roadstead.kinds.jobset.served import ServedJobSet
+from roadstead.kinds.pytorch.served import ServedPyTorchJob
+from roadstead.kinds.served import Served, Yard
 from roadstead.kinds.statefulset.adapter import QueuedStatefulSet
+from roadstead.kinds.trainer.served import ServedTrainer
+from roadstead.kube.admission import Hook
+from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.controller import JobController
@@ -23,31 +31,42 @@ from roadstead.queueing.pods.parents import Parents
 
 log = logging.getLogger(__name__)
 
-JOBS: tuple[JobKind[Any], ...] = (BatchJob(),)
-POD_PARENTS: tuple[PodParent[Any], ...] = (QueuedDeployment(), QueuedStatefulSet())
+SERVED: tuple[type[Served], ...] = (ServedJobSet, ServedTrainer, ServedPyTorchJob)
+RUN_BY_KUBERNETES: tuple[JobKind[Any] | PodParent[Any], ...] = (BatchJob(), QueuedDeployment(), QueuedStatefulSet())
 PLAIN_PODS = "pod"
 
+CRDS = (*KUEUE_KINDS, *(crd for each in SERVED for crd in each.crds))
 
-class QueuedKinds:
-    def __init__(self, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
-        policy, enabled = JobPolicy(catalog, settings), enabled_names(settings)
-        kinds = [kind for kind in JOBS if kind.name in enabled]
+
+class Kinds:
+    def __init__(self, client: Client, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
+        yard = Yard(client, catalog.cache, writer, settings.roadstead)
+        self.served = [each(yard) for each in SERVED]
+        queueable = [*RUN_BY_KUBERNETES, *(kind for each in self.served for kind in each.queued)]
+        policy, enabled = JobPolicy(catalog, settings), _enabled(settings, {kind.name for kind in queueable})
+        kinds = [kind for kind in queueable if isinstance(kind, JobKind) and kind.name in enabled]
         pods = ElasticPods(catalog)
+        queues = {kind.resource: JobController(kind, catalog, policy, pods, writer) for kind in kinds}
+        yard.queues.update({resource: each.paid_for for resource, each in queues.items()})
         self.controllers = [
             DefaultQueueMarker(catalog, policy, writer).controller,
-            *(JobController(kind, catalog, policy, pods, writer).controller for kind in kinds),
+            *(each.controller for each in queues.values()),
+            *(controller for each in self.served for controller in each.controllers),
         ]
-        self.hooks = [hook for kind in kinds for hook in job_hooks(kind, policy)]
+        self._hooks = [hook for kind in kinds for hook in job_hooks(kind, policy)]
 
-        parents = Parents(catalog, policy, (kind for kind in POD_PARENTS if kind.name in enabled))
+        parents = Parents(catalog, policy, (k for k in queueable if isinstance(k, PodParent) and k.name in enabled))
         if parents.kinds or PLAIN_PODS in enabled:
             self.controllers.append(PodController(catalog, policy, parents, writer).controller)
-            self.hooks += pod_hooks(policy, parents, (kind.resource for kind in kinds), plain=PLAIN_PODS in enabled)
-            self.hooks += (hook for kind in parents.kinds.values() for hook in parent_hooks(kind, policy))
+            self._hooks += pod_hooks(policy, parents, (kind.resource for kind in kinds), plain=PLAIN_PODS in enabled)
+            self._hooks += (hook for kind in parents.kinds.values() for hook in parent_hooks(kind, policy))
+
+    def hooks(self, schemas: TemplateSchema) -> list[Hook[Any]]:
+        return [*(hook for each in self.served for hook in each.hooks(schemas)), *self._hooks]
 
 
-def enabled_names(settings: Configuration) -> set[str]:
-    served = {PLAIN_PODS, *(kind.name for kind in JOBS), *(kind.name for kind in POD_PARENTS)}
+def _enabled(settings: Configuration, queueable: set[str]) -> set[str]:
+    served = {PLAIN_PODS, *queueable}
     wanted = set(settings.integrations.frameworks or served)
     if missing := sorted(wanted - served):
         log.warning("integrations.frameworks names kinds that Roadstead does not queue: %s.", ", ".join(missing))

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from roadstead.api.kueue import visibility
 from roadstead.api.kueue.configuration import Configuration, VisibilityServer
 from roadstead.api.kueue.crds import KUEUE_KINDS
-from roadstead.api.openapi import TemplateSchema
+from roadstead.api.openapi import DOCUMENTS, TemplateSchema
 from roadstead.kube.access import Access
 from roadstead.kube.aggregation import AggregatedApi
 from roadstead.kube.api_services import Registration
@@ -19,6 +19,7 @@ from roadstead.kube.listener import Endpoint, log_address
 from roadstead.kube.webhooks import WebhookServer
 from roadstead.operator.endpoints import Endpoints
 from roadstead.operator.health import Probes
+from roadstead.operator.kinds import CRDS
 from roadstead.operator.logs import flush_log
 from roadstead.operator.metrics.exporter import PATH, Exporter
 from roadstead.operator.wiring import Operator
@@ -53,7 +54,7 @@ class Startup:
         """Until it is cancelled, or a part fails."""
         async with self._stack:
             urls = await self._listen()
-            templates = TemplateSchema(await self._client.request("GET", "/openapi/v3/api/v1"))
+            templates = TemplateSchema(*[await self._client.request("GET", path) for path in DOCUMENTS])
             for what, url in urls.items():  # Only now, so that a start without an API server is one sentence.
                 log_address(what, url)
             await self._lead()
@@ -64,6 +65,7 @@ class Startup:
                 self._tasks.create_task(self._operator.cache.run())
                 await self._operator.cache.filled()
                 self._operate()
+            await self._operator.furnish(local=self._local)
             if server := self._settings.visibility_server:
                 await self._serve_visibility(server)
             elif dead := ", ".join(await self._registration.dead()):
@@ -104,7 +106,7 @@ class Startup:
         conversion = Conversion(self._client, cache, webhooks, KUEUE_KINDS, self._may_write)
         await conversion.point()
         if self._local:
-            await install_crds(self._client, KUEUE_KINDS, webhooks.conversion_config)
+            await install_crds(self._client, CRDS, webhooks.conversion_config)
         if not endpoint.needs_ready:
             await conversion.reached()
         self._tasks.create_task(conversion.keep())

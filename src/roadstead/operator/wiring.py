@@ -12,7 +12,7 @@ from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
 from roadstead.operator.journal import log_milestone
-from roadstead.operator.kinds import QueuedKinds
+from roadstead.operator.kinds import Kinds
 from roadstead.operator.metrics.backlog import Backlog
 from roadstead.operator.metrics.gauges import Gauges
 from roadstead.operator.metrics.recorder import Recorder
@@ -36,7 +36,7 @@ class Operator:
         self._writer = writer = Writer(client, self.cache, may_write)
         self._catalog = catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)
-        self._jobs = QueuedKinds(catalog, writer, settings)
+        self._kinds = Kinds(client, catalog, writer, settings)
         survey = Survey(catalog, admitter)
         placer = Placer(catalog, admitter, survey, writer)
         self._queues = QueueControllers(catalog, admitter, writer)
@@ -46,7 +46,7 @@ class Operator:
             *workload_controllers(catalog, admitter, writer, settings),
             PriorityController(catalog, writer).controller,
             *self._queues.controllers,
-            *self._jobs.controllers,
+            *self._kinds.controllers,
         ]
         self.positions = Positions(catalog, admitter.scheduler)
         self._milestones = Milestones(catalog, admitter)
@@ -59,7 +59,12 @@ class Operator:
         return gauges, recorder.series, Backlog(self._writer)
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
-        return [*kueue_hooks(templates), *self._jobs.hooks]
+        return [*kueue_hooks(templates), *self._kinds.hooks(templates)]
+
+    async def furnish(self, *, local: bool) -> None:
+        """Wait for the objects that users count on, such as the built-in runtimes. `run` must have been started."""
+        for each in self._kinds.served:
+            await each.furnish(local=local)
 
     def conversion_can_wait(self, kind: str) -> bool:
         """Admissions go before the API server's copies of Workloads in an earlier version."""

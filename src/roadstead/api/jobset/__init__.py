@@ -1,0 +1,1 @@
+"""JobSet, of the group jobset.x-k8s.io."""

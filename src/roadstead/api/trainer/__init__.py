@@ -1,0 +1,1 @@
+"""Kubeflow Trainer, of the group trainer.kubeflow.org."""

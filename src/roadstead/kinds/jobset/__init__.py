@@ -1,0 +1,1 @@
+"""JobSet: running its Jobs, and queueing them as one."""

@@ -1,0 +1,1 @@
+"""PyTorchJob: a pod and a Service for each replica."""
