@@ -1,16 +1,15 @@
 """Every version that we serve has upstream's shape. CEL rules are worded differently, so they are tested by effect."""
 
+import json
 from functools import cache
 
 import pytest
 import yaml
 
 from roadstead.api.kueue.crds import KUEUE_KINDS
+from roadstead.api.openapi import DOCUMENTS
+from roadstead.operator.kinds import CRDS
 from tests.support.shared import shared
-
-KINDS = [
-    *KUEUE_KINDS,
-]
 
 WEBHOOK = {"service": {"namespace": "kueue-system", "name": "kueue-webhook-service"}}
 OPAQUE = "x-kubernetes-preserve-unknown-fields"
@@ -56,8 +55,10 @@ def outline(version):
 
 
 def schema_differences(ours, theirs, path):
-    if ours.get(OPAQUE) and is_pod_template(theirs):
-        return
+    if ours.get(OPAQUE) and (is_pod_template(theirs) or "title" in ours):
+        return  # A test below sees to those with a title.
+    if ours.get("type") == "array":
+        ours, theirs = ({"x-kubernetes-list-type": "atomic"} | each for each in (ours, theirs))
     keywords = (ours.keys() | theirs.keys()) - NOT_COMPARED - {"properties", *BELOW}
     yield from unequal(ours, theirs, path, keywords)
     mine, other = children(ours), children(theirs)
@@ -84,9 +85,37 @@ def unequal(ours, theirs, path, keys):
             yield f"{path}: {key} is {mine!r}, upstream has {other!r}"
 
 
-@pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.resource.qualified_name)
+@pytest.mark.parametrize("kind", CRDS, ids=lambda kind: kind.resource.qualified_name)
 def test_the_crd_has_upstreams_shape(kind):
     assert list(differences(kind.manifest(WEBHOOK), upstream(kind.resource.group, kind.resource.plural))) == []
+
+
+def natives(ours, theirs):
+    """Each part that is left opaque as one of Kubernetes' types, with upstream's schema of it."""
+    if "title" in ours:
+        yield ours["title"], theirs
+    else:
+        for name, below in children(ours).items():
+            yield from natives(below, children(theirs)[name])
+
+
+def test_what_is_left_opaque_is_the_type_of_kubernetes_that_upstream_has_there(kubectl):
+    known = {}
+    for path in DOCUMENTS:
+        known |= json.loads(kubectl("get", f"--raw={path}"))["components"]["schemas"]
+    found = []
+    for kind in CRDS:
+        theirs = {
+            each["name"]: each for each in upstream(kind.resource.group, kind.resource.plural)["spec"]["versions"]
+        }
+        for ours in kind.manifest(WEBHOOK)["spec"]["versions"]:
+            found += natives(*(each["schema"]["openAPIV3Schema"] for each in (ours, theirs[ours["name"]])))
+    assert found
+    for title, schema in found:
+        # Upstream may be built on a Kubernetes that has a field or two more.
+        assert len(known[title]["properties"].keys() ^ schema["properties"].keys()) <= len(schema["properties"]) // 8, (
+            title
+        )
 
 
 # The comparison itself, on a Workload CRD that has been spoilt in one place.

@@ -24,6 +24,10 @@ _GROUPS = {
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
     "kueue.x-k8s.io/v1beta2": "ResourceFlavor ClusterQueue LocalQueue Cohort Workload WorkloadPriorityClass"
     " Topology AdmissionCheck ProvisioningRequestConfig",
+    "autoscaling/v2": "HorizontalPodAutoscaler",
+    "jobset.x-k8s.io/v1alpha2": "JobSet",
+    "trainer.kubeflow.org/v1alpha1": "TrainJob TrainingRuntime ClusterTrainingRuntime",
+    "kubeflow.org/v1": "PyTorchJob",
 }
 API_VERSIONS = {kind: version for version, kinds in _GROUPS.items() for kind in kinds.split()}
 

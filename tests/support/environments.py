@@ -10,7 +10,7 @@ import pytest
 
 from roadstead.local.files import cache_home
 
-TORCH = ("torch==2.13.0", "numpy")
+TORCH = ("torch==2.13.0", "numpy", "kubeflow==0.5.0")
 
 
 def environment(*requirements):

@@ -44,6 +44,15 @@ class Laptop:
         assert process.returncode == 0, errors
         return output, errors
 
+    def python(self, script):
+        """What a script in the project prints, with the virtual environment's Python and this cluster's kubeconfig."""
+        env = self._env | {"KUBECONFIG": str(self.kubeconfig)}
+        done = subprocess.run(
+            ["python", script], cwd=self.project, env=env, capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
     def up(self, *options):
         self.welcome, errors = self.run("up", "--detach", *options)
         if "forbids user namespaces" in errors and not os.environ.get("CI"):

@@ -1,0 +1,21 @@
+"""One operator, with Kubernetes' own controllers but no nodes. Tests play the kubelet."""
+
+import pytest
+
+from tests.kinds.lab import Lab
+from tests.support.api import Api
+from tests.support.cluster import run_to_completion
+from tests.support.operator import Operator
+
+
+@pytest.fixture(scope="session")
+def cluster(control_plane):
+    with control_plane() as plane, Operator(plane.kubeconfig) as operator:
+        run_to_completion(plane.start_controllers())
+        plane.operator = operator
+        yield plane
+
+
+@pytest.fixture
+def lab(cluster):
+    return Lab(Api(cluster.kubeconfig))
