@@ -57,6 +57,7 @@ HONOURED = frozenset(
         "internalCertManagement.webhookServiceName",
         "webhook.port",
         "webhook.host",
+        "roadstead.builtInRuntimes",
     }
 )
 
