@@ -108,6 +108,10 @@ class Lab(Submitting):
         for pod in pods:
             self._report(pod, "Running", {"running": {}}, restarts)
 
+    def bind(self, pod, node):
+        binding = {"metadata": {"name": name_of(pod)}, "target": {"kind": "Node", "name": name_of(node)}}
+        self.api.call("POST", f"/api/v1/namespaces/{self.namespace}/pods/{name_of(pod)}/binding", binding)
+
     def end(self, *pods, code=0):
         for pod in pods:
             self._report(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}}, 0)

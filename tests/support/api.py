@@ -15,7 +15,7 @@ import yaml
 _GROUPS = {
     "v1": "Namespace Pod Node Event LimitRange Service ConfigMap Secret PodTemplate ResourceQuota ServiceAccount"
     " PersistentVolumeClaim PersistentVolume",
-    "apps/v1": "Deployment StatefulSet ReplicaSet",
+    "apps/v1": "Deployment StatefulSet ReplicaSet ControllerRevision",
     "batch/v1": "Job CronJob",
     "coordination.k8s.io/v1": "Lease",
     "networking.k8s.io/v1": "Ingress",
@@ -28,6 +28,9 @@ _GROUPS = {
     "jobset.x-k8s.io/v1alpha2": "JobSet",
     "trainer.kubeflow.org/v1alpha1": "TrainJob TrainingRuntime ClusterTrainingRuntime",
     "kubeflow.org/v1": "PyTorchJob",
+    "leaderworkerset.x-k8s.io/v1": "LeaderWorkerSet",
+    "workload.codeflare.dev/v1beta2": "AppWrapper",
+    "rbac.authorization.k8s.io/v1": "Role RoleBinding",
 }
 API_VERSIONS = {kind: version for version, kinds in _GROUPS.items() for kind in kinds.split()}
 

@@ -74,7 +74,7 @@ class Rule:
 
 @dataclass(frozen=True)
 class Required:
-    """The CRD demands this field although it can be read as absent, because a hook fills it in."""
+    """The CRD demands this field although it can be read as absent, because a hook or a default fills it in."""
 
 
 @dataclass(frozen=True)
@@ -84,8 +84,13 @@ class Native:
     definition: str
 
 
+@dataclass(frozen=True)
+class WholeObject:
+    """This opaque object has an apiVersion, a kind and metadata, which the API server checks."""
+
+
 Constraint: TypeAlias = (
-    Size | Range | Pattern | Format | KeyedBy | Distinct | Atomic | Default | Rule | Required | Native
+    Size | Range | Pattern | Format | KeyedBy | Distinct | Atomic | Default | Rule | Required | Native | WholeObject
 )
 
 

@@ -168,6 +168,8 @@ class PriorityClass(Object):
 
 
 NAMESPACES = Resource("", "v1", "Namespace", "namespaces", Object, namespaced=False)
+SERVICES = Resource("", "v1", "Service", "services", Object)
+CLAIMS = Resource("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", Object)
 LIMIT_RANGES = Resource("", "v1", "LimitRange", "limitranges", LimitRange)
 RUNTIME_CLASSES = Resource("node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", RuntimeClass, namespaced=False)
 PRIORITY_CLASSES = Resource(

@@ -28,9 +28,14 @@ class Node(Object):
         return any(each.type == "Ready" and each.status == "True" for each in self.status.conditions)
 
 
+class _LabelledNode(Object):
+    """No other informer has this model, so this one can stop while nobody needs it."""
+
+
 def own_architecture() -> str:
     """This machine's, as Kubernetes names it."""
     return {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine(), platform.machine())
 
 
 NODES = Resource("", "v1", "Node", "nodes", Node, namespaced=False)
+NODE_LABELS = Resource("", "v1", "Node", "nodes", _LabelledNode, namespaced=False)

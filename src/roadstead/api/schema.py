@@ -29,6 +29,7 @@ from roadstead.api.constraints import (
     Required,
     Rule,
     Size,
+    WholeObject,
 )
 from roadstead.api.meta import ObjectMeta
 from roadstead.api.model import Json, Model
@@ -95,8 +96,8 @@ def _object(model: type[Model]) -> Json:
             schema["description"] = descriptions[field.name]
         if field.default and field.default is not msgspec.NODEFAULT:
             schema["default"] = msgspec.to_builtins(field.default)
-        demanded = field.required or Required() in getattr(field.type, "__metadata__", ())
-        if demanded and "default" not in schema and field.type is not ObjectMeta:
+        demanded = Required() in getattr(field.type, "__metadata__", ())
+        if demanded or (field.required and "default" not in schema and field.type is not ObjectMeta):
             required.append(field.encode_name)
     schema = {"type": "object", "properties": properties}
     if model.__doc__:
@@ -141,6 +142,8 @@ def _keywords(constraint: Constraint, schema: Json) -> Json:
             return {}  # It is for the object that has the field to say.
         case Native(definition):
             return {"title": definition}
+        case WholeObject():
+            return {"x-kubernetes-embedded-resource": True}
         case Rule(holds, message, field):
             rule = {"rule": holds, "message": message} | ({"fieldPath": f".{field}"} if field else {})
             return {RULES: [*schema.get(RULES, ()), rule]}

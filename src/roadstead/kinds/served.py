@@ -32,6 +32,8 @@ class Yard:
     cache: Cache
     writer: Writer
     settings: RoadsteadSettings
+    guarded: Callable[[], bool]
+    """Whether the hooks are served."""
     queues: dict[Resource[Object], Callable[[Any, datetime], bool]] = field(default_factory=dict)
     """For each kind that is queued, whether a job's pods are paid for."""
 

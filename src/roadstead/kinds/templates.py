@@ -51,10 +51,13 @@ def placement(template: Json) -> Json:
     }
 
 
-def keep_apart(pod: Json, topology: str, label: str, value: str, rivals: Iterable[Json] = ()) -> Json:
+def keep_apart(
+    pod: Json, topology: str, label: str, value: str, rivals: Iterable[Json] = (), *, local: bool = False
+) -> Json:
     """The affinity of `pod`, with terms that give the pods whose `label` has this value a domain to themselves.
 
-    `rivals` are further requirements that the pods to be kept out must meet.
+    `rivals` are further requirements that the pods to be kept out must meet. With `local`, those of other
+    namespaces are not kept out.
     """
     affinity: Json = dict(pod.get("spec", {}).get("affinity", {}))
     others = [{"key": label, "operator": "Exists"}, {"key": label, "operator": "NotIn", "values": [value]}, *rivals]
@@ -62,7 +65,8 @@ def keep_apart(pod: Json, topology: str, label: str, value: str, rivals: Iterabl
         ("podAffinity", [{"key": label, "operator": "In", "values": [value]}]),
         ("podAntiAffinity", others),
     ):
-        term = {"labelSelector": {"matchExpressions": expressions}, "topologyKey": topology, "namespaceSelector": {}}
+        term = {"labelSelector": {"matchExpressions": expressions}, "topologyKey": topology}
+        term |= {} if local else {"namespaceSelector": {}}
         affinity[sort] = dict(affinity.get(sort, {}))
         terms = affinity[sort].get("requiredDuringSchedulingIgnoredDuringExecution", [])
         affinity[sort]["requiredDuringSchedulingIgnoredDuringExecution"] = terms if term in terms else [*terms, term]

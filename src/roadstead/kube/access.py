@@ -11,6 +11,7 @@ import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.client import Client
@@ -100,10 +101,17 @@ class Access:
         scope = f'in the namespace "{where}"' if (where := attributes.get("namespace")) else "at the cluster scope"
         await self._allow(caller, {"resourceAttributes": {"verb": "get", **attributes}}, f"{what} {scope}")
 
+    async def may_create(self, caller: Caller, resource: Resource[Object], namespace: str) -> bool:
+        what = {"group": resource.group, "version": resource.version, "resource": resource.plural}
+        return await self._may(caller, {"resourceAttributes": {"verb": "create", "namespace": namespace, **what}})
+
     async def _allow(self, caller: Caller, action: Json, what: str) -> None:
-        who = {"user": caller.username, "uid": caller.uid, "groups": caller.groups, "extra": caller.extra}
-        if not (await self._review("authorization.k8s.io", "SubjectAccessReview", who | action)).allowed:
+        if not await self._may(caller, action):
             raise Refusal(HTTPStatus.FORBIDDEN, f'forbidden: User "{caller.username}" cannot get {what}')
+
+    async def _may(self, caller: Caller, action: Json) -> bool:
+        who = {"user": caller.username, "uid": caller.uid, "groups": caller.groups, "extra": caller.extra}
+        return (await self._review("authorization.k8s.io", "SubjectAccessReview", who | action)).allowed
 
     async def _review(self, group: str, kind: str, spec: Json) -> _Verdict:
         try:

@@ -8,18 +8,14 @@ import msgspec
 
 from roadstead.api.meta import FieldError, LabelSelector, Object, ObjectT, Resource
 from roadstead.api.model import Json, Model, decode, encode
-
-
-class UserInfo(Model):
-    username: str = ""
-    groups: tuple[str, ...] = ()
+from roadstead.kube.access import Caller
 
 
 class Request(Model):
     uid: str
     name: str = ""
     namespace: str = ""
-    user_info: UserInfo = msgspec.field(default_factory=UserInfo)
+    user_info: Caller = msgspec.field(default_factory=Caller)
     object: msgspec.Raw = msgspec.Raw(b"null")
     old_object: msgspec.Raw = msgspec.Raw(b"null")
 

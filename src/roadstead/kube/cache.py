@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from roadstead.api.meta import Object, ObjectT, Resource
@@ -20,13 +20,14 @@ class Cache:
         self._client = client
         self._informers: dict[Resource[Object], Informer[Any]] = {}
         self._conditions: dict[Informer[Any], list[Callable[[], bool]]] = {}
+        self._purposes: dict[Informer[Any], list[Callable[[], bool]]] = {}
         self._reconsider = asyncio.Event()
 
     def informer(self, resource: Resource[ObjectT]) -> Informer[ObjectT]:
         """Everyone who asks for the same resource shares one."""
         if resource not in self._informers:
             informer = self._informers[resource] = Informer(self._client, resource)
-            if _is_custom(resource):
+            if is_custom(resource):
                 name = resource.qualified_name
                 definitions = self.informer(DEFINITIONS.where(fields=f"metadata.name={name}"))
                 self.run_while(
@@ -40,6 +41,14 @@ class Cache:
         Conditions add up, and a custom kind already has one: that it is served.
         """
         self._conditions.setdefault(informer, []).append(condition)
+        self._follow(condition, sources)
+
+    def run_for(self, informer: Informer[Any], purpose: Callable[[], bool], *sources: Informer[Any]) -> None:
+        """Like `run_while`, for an informer with several users: one purpose that holds is enough."""
+        self._purposes.setdefault(informer, []).append(purpose)
+        self._follow(purpose, sources)
+
+    def _follow(self, condition: Callable[[], bool], sources: Iterable[Informer[Any]]) -> None:
         held: bool | None = None
 
         def check(*_: object) -> None:
@@ -72,7 +81,9 @@ class Cache:
 
     async def filled(self) -> None:
         """Wait until everything that is served has been listed. Raises what no amount of waiting would cure."""
-        while behind := [each for each in self._informers.values() if self.wants(each) and not each.live]:
+        while behind := [
+            each for each in self._informers.values() if each.essential and self.wants(each) and not each.live
+        ]:
             for failure in filter(None, (informer.failure for informer in behind)):
                 passing = failure.status not in (401, 403) if isinstance(failure, ApiError) else False
                 if not (passing or isinstance(failure, Unreachable)):
@@ -81,9 +92,10 @@ class Cache:
 
     def wants(self, informer: Informer[Any]) -> bool:
         """Whether it runs, or is about to."""
-        return all(condition() for condition in self._conditions.get(informer, ()))
+        useful = informer not in self._purposes or any(purpose() for purpose in self._purposes[informer])
+        return useful and all(condition() for condition in self._conditions.get(informer, ()))
 
 
-def _is_custom(resource: Resource[Object]) -> bool:
-    # A CRD's group has a dot, and those under k8s.io are reserved for Kubernetes itself.
-    return "." in resource.group and not resource.group.endswith(".k8s.io")
+def is_custom(resource: Resource[Object]) -> bool:
+    # A CRD's group has a dot, and those under k8s.io are reserved for Kubernetes itself and its projects.
+    return "." in resource.group and (resource.group.endswith(".sigs.k8s.io") or not resource.group.endswith(".k8s.io"))

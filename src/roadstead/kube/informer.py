@@ -29,6 +29,8 @@ class Informer(Store[ObjectT]):
         """Whether the store stands for the collection: not before the first list, nor while its kind is not served."""
         self.failure: RoadsteadError | None = None
         """What went wrong with the latest attempt to list."""
+        self.essential = True
+        """Whether the cache counts as filled only once this is live."""
         self.on_live: list[Callable[[], None]] = []
         self._client = client
         self._position = 0  # every change up to this version has been seen

@@ -8,9 +8,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any, Generic, TypeVar
 
-from roadstead.api.meta import Object, ObjectT, Resource, object_key
+from roadstead.api.meta import Object, ObjectT, OwnerReference, Resource, object_key
 from roadstead.api.model import Json, Model, encode, merge_patch
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import ApiError, path_of
@@ -31,12 +32,17 @@ ChildT = TypeVar("ChildT", bound=Object)
 class Children(Generic[ChildT]):
     """Objects of one kind that owners may have."""
 
-    def __init__(self, stored: Informer[ChildT], failure: str) -> None:
+    def __init__(self, stored: Informer[ChildT], failure: str, label: str = "") -> None:
         self.stored = stored
         self.resource = stored.resource
         self.failure = failure
         """The reason of the Event that says that one could not be made."""
         self._owned = stored.index(lambda each: [owner.uid] if (owner := each.metadata.controller) else [])
+        self._labelled = stored.index(partial(_named_by, label)) if label else None
+
+    def labelled(self, owner: Object) -> list[ChildT]:
+        """Those that bear its name in their label, whoever owns them."""
+        return self._labelled[owner.key] if self._labelled else []
 
     def of(self, owner: Object) -> list[ChildT]:
         return [each for each in self._owned[owner.metadata.uid] if each.metadata.namespace == owner.metadata.namespace]
@@ -53,6 +59,10 @@ class Children(Generic[ChildT]):
 def controls(owner: Object, child: Object) -> bool:
     controller = child.metadata.controller
     return controller is not None and controller.uid == owner.metadata.uid
+
+
+def _named_by(label: str, child: Object) -> list[str]:
+    return [object_key(child.metadata.namespace, name)] if (name := child.metadata.labels.get(label)) else []
 
 
 @dataclass
@@ -122,13 +132,18 @@ class Visit(Generic[ObjectT]):
         priority: Priority = Priority.STATUS,
         *,
         owned: bool = True,
+        under: OwnerReference | None = None,
+        events: Iterable[Event] = (),
     ) -> Iterator[Effect]:
-        """Create the child unless the owner has it. `render` gives all of its manifest but its name and its owner."""
+        """Create the child unless the owner has it. `render` gives all of its manifest but its name and its owner.
+
+        `under` is another child, which is to own this one.
+        """
+        under = under or self.resource.owner_reference(self.owner)
         if present := children.named(self.owner, name):
-            if owned and not (controls(self.owner, present) or self.owner.deleting):
-                # What an earlier owner of the same name has left is about to go, and its going brings a visit.
-                holder = present.metadata.controller
-                if not (holder and (holder.kind, holder.name) == (self.resource.kind, self.owner.metadata.name)):
+            holder = present.metadata.controller
+            if owned and not ((holder and holder.uid == under.uid) or self.owner.deleting):
+                if not _passes_to(under, present):
                     yield from self.warn(children.failure, _taken(children.resource, name))
                 yield Wake(self.now + PATIENCE)
         elif self.has_room:
@@ -136,16 +151,32 @@ class Visit(Generic[ObjectT]):
             self.unfinished = True
             manifest = render()
             metadata = manifest.get("metadata", {}) | {"name": name, "namespace": self.owner.metadata.namespace}
-            metadata |= {"ownerReferences": [self.resource.owner_reference(self.owner)]} if owned else {}
-            write = replace(create(children.resource, manifest | {"metadata": metadata}, priority), as_user=True)
+            metadata |= {"ownerReferences": [under]} if owned else {}
+            write = create(children.resource, manifest | {"metadata": metadata}, priority, events=events)
+            write = replace(write, as_user=True)
             setback = self._setbacks.get(target_of(write))
             unseen = setback and setback.write.method == "POST" and setback.error.status == 409
-            yield self._claim(write, metadata) if unseen and children.resource.label_selector else write
+            yield self._claim(write, metadata, under) if unseen and children.resource.label_selector else write
 
-    def _claim(self, creation: Write, metadata: Json) -> Write:
+    def refusal(self, children: Children[Any], name: str) -> ApiError | None:
+        """Why the API server would not take the child that the last visit ensured."""
+        setback = self._setback(children, name)
+        return setback.error if setback else None
+
+    def taken(self, children: Children[Any], name: str) -> bool:
+        """Whether the name belongs to something that will not give it up."""
+        if present := children.named(self.owner, name):
+            return not (present.deleting or _passes_to(self.resource.owner_reference(self.owner), present))
+        return bool((setback := self._setback(children, name)) and setback.taken)
+
+    def _setback(self, children: Children[Any], name: str) -> _Setback | None:
+        resource = children.resource
+        return self._setbacks.get((resource.group, resource.plural, object_key(self.owner.metadata.namespace, name)))
+
+    def _claim(self, creation: Write, metadata: Json, owner: OwnerReference) -> Write:
         """An upstream operator may have made this child without the labels by which we watch. If so, it gets them."""
         steps = [
-            {"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": self.owner.metadata.uid},
+            {"op": "test", "path": "/metadata/ownerReferences/0/uid", "value": owner.uid},
             {"op": "add", "path": "/metadata/labels", "value": metadata["labels"]},
         ]
         path = path_of(creation.resource, metadata["namespace"], metadata["name"])
@@ -181,21 +212,32 @@ class OwnerController(Controller, Generic[ObjectT]):
         self.stored.on_live.append(self.add_all)
 
     def owns(
-        self, resource: Resource[ChildT], failure: str, *, shared: bool = False, optional: bool = False
+        self,
+        resource: Resource[ChildT],
+        failure: str,
+        *,
+        shared: bool = False,
+        optional: bool = False,
+        wanted: Callable[[], bool] | None = None,
+        label: str = "",
     ) -> Children[ChildT]:
         """They are watched only while there are owners, unless others use the same informer, which `shared` says.
 
-        An `optional` kind need not be served: whoever wants one of it must see that its informer is live.
+        `wanted`, which looks at the owners alone, narrows that further. An `optional` kind need not be served: whoever
+        wants one of it must see that its informer is live. With a `label`, grandchildren that have their owner's name
+        in it bring a visit too.
         """
         stored = self._cache.informer(resource)
         if not shared:
-            self._cache.run_while(stored, lambda: not self.stored.empty, self.stored)
-        if not optional:
+            self._cache.run_for(stored, wanted or (lambda: not self.stored.empty), self.stored)
+        if optional:
+            stored.essential = False
+        else:
             self._needed.append(stored)
-        stored.on_change(self._child_changed)
+        stored.on_change(partial(self._child_changed, label))
         stored.on_live.append(self.add_all)
         self._failures[resource] = failure
-        return Children(stored, failure)
+        return Children(stored, failure, label)
 
     def add_all(self) -> None:
         for owner in self.stored:
@@ -206,8 +248,10 @@ class OwnerController(Controller, Generic[ObjectT]):
         if subject in self._unfinished:
             self.add(subject)
 
-    def _child_changed(self, _: str, *versions: Object | None) -> None:
+    def _child_changed(self, label: str, _: str, *versions: Object | None) -> None:
         for child in filter(None, versions):
+            for key in _named_by(label, child):
+                self.add(key)
             if (owner := child.metadata.controller) and owner.kind == self.stored.resource.kind:
                 self.add(object_key(child.metadata.namespace, owner.name))
 
@@ -250,6 +294,12 @@ class OwnerController(Controller, Generic[ObjectT]):
                 verb, reason = ("create", failure) if write.method == "POST" else ("change", "WriteRefused")
                 return visit.warn(reason, f"Cannot {verb} {resource.kind} {name}: {setback.error.message}")
         return iter(())
+
+
+def _passes_to(owner: OwnerReference, child: Object) -> bool:
+    """What an earlier owner of the same name has left is about to go, and its going brings a visit."""
+    holder = child.metadata.controller
+    return holder is not None and (holder.kind, holder.name) == (owner.kind, owner.name)
 
 
 def _taken(resource: Resource[Object], name: str) -> str:

@@ -18,7 +18,8 @@ from roadstead.api.crd import CustomKind
 from roadstead.api.meta import LabelSelector, Object, Resource, object_key
 from roadstead.api.model import Json, Model, decode, encode
 from roadstead.errors import RoadsteadError
-from roadstead.kube.admission import Hook, Request, Review, UserInfo, Verdict
+from roadstead.kube.access import Caller
+from roadstead.kube.admission import Hook, Request, Review, Verdict
 from roadstead.kube.certificates import issue
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
 from roadstead.kube.continuity import Kept, keep, recall
@@ -56,7 +57,7 @@ class _ConversionReview(Model):
 
 
 class _Identified(Model):
-    user_info: UserInfo
+    user_info: Caller
 
 
 class _SelfReview(Model):

@@ -58,6 +58,7 @@ HONOURED = frozenset(
         "webhook.port",
         "webhook.host",
         "roadstead.builtInRuntimes",
+        "roadstead.appWrapper",
     }
 )
 

@@ -6,9 +6,11 @@ from typing import Any
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.openapi import TemplateSchema
+from roadstead.kinds.appwrapper.served import ServedAppWrapper
 from roadstead.kinds.deployment.adapter import QueuedDeployment
 from roadstead.kinds.job.adapter import BatchJob
 from roadstead.kinds.jobset.served import ServedJobSet
+from roadstead.kinds.leaderworkerset.served import ServedLeaderWorkerSet
 from roadstead.kinds.pytorch.served import ServedPyTorchJob
 from roadstead.kinds.served import Served, Yard
 from roadstead.kinds.statefulset.adapter import QueuedStatefulSet
@@ -31,7 +33,13 @@ from roadstead.queueing.pods.parents import Parents
 
 log = logging.getLogger(__name__)
 
-SERVED: tuple[type[Served], ...] = (ServedJobSet, ServedTrainer, ServedPyTorchJob)
+SERVED: tuple[type[Served], ...] = (
+    ServedJobSet,
+    ServedTrainer,
+    ServedPyTorchJob,
+    ServedLeaderWorkerSet,
+    ServedAppWrapper,
+)
 RUN_BY_KUBERNETES: tuple[JobKind[Any] | PodParent[Any], ...] = (BatchJob(), QueuedDeployment(), QueuedStatefulSet())
 PLAIN_PODS = "pod"
 
@@ -40,7 +48,8 @@ CRDS = (*KUEUE_KINDS, *(crd for each in SERVED for crd in each.crds))
 
 class Kinds:
     def __init__(self, client: Client, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
-        yard = Yard(client, catalog.cache, writer, settings.roadstead)
+        self._guarded = False
+        yard = Yard(client, catalog.cache, writer, settings.roadstead, lambda: self._guarded)
         self.served = [each(yard) for each in SERVED]
         queueable = [*RUN_BY_KUBERNETES, *(kind for each in self.served for kind in each.queued)]
         policy, enabled = JobPolicy(catalog, settings), _enabled(settings, {kind.name for kind in queueable})
@@ -62,6 +71,8 @@ class Kinds:
             self._hooks += (hook for kind in parents.kinds.values() for hook in parent_hooks(kind, policy))
 
     def hooks(self, schemas: TemplateSchema) -> list[Hook[Any]]:
+        """Whoever asks for them must have them registered before the controllers run."""
+        self._guarded = True
         return [*(hook for each in self.served for hook in each.hooks(schemas)), *self._hooks]
 
 

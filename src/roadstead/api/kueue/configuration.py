@@ -7,6 +7,7 @@ import msgspec
 from msgspec import field
 
 from roadstead.api.address import parse_address
+from roadstead.api.appwrapper.settings import AppWrapperSettings, check_settings
 from roadstead.api.checks import Errors, check_qualified_name, check_selector, is_dns_label, shown
 from roadstead.api.constraints import Count, Int64, Positive, Range
 from roadstead.api.core import ResourceList
@@ -260,6 +261,7 @@ class RoadsteadSettings(Model):
 
     built_in_runtimes: bool = True
     """Whether the operator keeps the ClusterTrainingRuntimes that Kubeflow Trainer ships, such as torch-distributed."""
+    app_wrapper: AppWrapperSettings = field(default_factory=AppWrapperSettings)
 
 
 class Configuration(Model):
@@ -312,6 +314,7 @@ def check_configuration(configuration: Configuration) -> Errors:
     for index, key in enumerate(configuration.integrations.label_keys_to_copy):
         yield from check_qualified_name(key, f"integrations.labelKeysToCopy[{index}]")
     yield from _check_servers(configuration.metrics, configuration.health, configuration.visibility_server)
+    yield from check_settings(configuration.roadstead.app_wrapper, "roadstead.appWrapper")
 
 
 def _check_servers(metrics: Metrics, health: Health, visibility: VisibilityServer | None) -> Errors:

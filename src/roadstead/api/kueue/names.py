@@ -35,6 +35,7 @@ FAST_ADMISSION_ANNOTATION = f"{GROUP}/pod-group-fast-admission"
 SERVING_ANNOTATION = f"{GROUP}/pod-group-serving"
 RETRIABLE_ANNOTATION = f"{GROUP}/retriable-in-group"
 ROLE_ANNOTATION = f"{GROUP}/role-hash"
+INDEX_OFFSET_ANNOTATION = f"{GROUP}/pod-index-offset"  # The lowest index in the pod's set.
 PARENT_ANNOTATION = f"{GROUP}/pod-suspending-parent"
 
 # On Workloads.

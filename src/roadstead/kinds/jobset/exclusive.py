@@ -11,8 +11,9 @@ from roadstead.api.batch import COMPLETION_INDEX
 from roadstead.api.embedded import plain
 from roadstead.api.jobset import names
 from roadstead.api.jobset.model import JOBSETS
-from roadstead.api.meta import LabelSelector, Object, Requirement, Resource
+from roadstead.api.meta import LabelSelector, Object, Requirement
 from roadstead.api.model import Json
+from roadstead.api.nodes import NODE_LABELS
 from roadstead.api.pods import PODS, Pod
 from roadstead.kinds.served import Yard
 from roadstead.kinds.templates import keep_apart
@@ -25,10 +26,6 @@ GATE = "roadstead.dev/exclusive-topology"
 VIOLATION = "ExclusivePlacementViolation"
 
 _PLACED = PODS.where(labels=GATE)
-
-
-class _LabelledNode(Object):
-    """No other informer has this model, so this one can stop while no pod needs it."""
 
 
 def _review(review: Review[Pod]) -> Verdict:
@@ -63,12 +60,12 @@ class Followers:
     def __init__(self, yard: Yard) -> None:
         cache = yard.cache
         self._pods = cache.informer(_PLACED)
-        self._nodes = cache.informer(Resource("", "v1", "Node", "nodes", _LabelledNode, namespaced=False))
+        self._nodes = cache.informer(NODE_LABELS)
         self._of_job = self._pods.index(_job_uids)
         self.controller = Controller("exclusive placement", self._reconcile, yard.writer)
         jobsets = cache.informer(JOBSETS)
         cache.run_while(self._pods, lambda: not jobsets.empty, jobsets)
-        cache.run_while(self._nodes, lambda: not self._pods.empty, self._pods)
+        cache.run_for(self._nodes, lambda: not self._pods.empty, self._pods)
         self._pods.on_change(lambda _, old, new: self._add([new or old]))
         self._nodes.on_change(self._node_changed)
         self._nodes.on_live.append(lambda: self._add(list(self._pods)))

@@ -4,6 +4,7 @@ from itertools import islice
 from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS, newly_wrong, shown
+from roadstead.api.core import CLAIMS
 from roadstead.api.jobset.defaults import defaulted
 from roadstead.api.jobset.model import JOBSETS, JobSet
 from roadstead.api.jobset.validation import check_change, check_jobset
@@ -11,7 +12,6 @@ from roadstead.api.meta import FieldError
 from roadstead.api.model import merge_patch
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kinds.jobset import render
-from roadstead.kinds.jobset.runner import CLAIMS
 from roadstead.kinds.served import misshapen
 from roadstead.kube.admission import Hook, Review, Verdict, differs
 from roadstead.kube.client import Client

@@ -7,14 +7,14 @@ from functools import partial
 import msgspec
 
 from roadstead.api.batch import JOBS, Job
-from roadstead.api.core import PRIORITY_CLASSES
+from roadstead.api.core import CLAIMS, PRIORITY_CLASSES, SERVICES
 from roadstead.api.embedded import plain
 from roadstead.api.equivalence import meaning
 from roadstead.api.jobset import names
 from roadstead.api.jobset.defaults import defaulted
 from roadstead.api.jobset.model import JOBSETS, JobSet, ReplicatedJob
 from roadstead.api.jobset.validation import check_jobset
-from roadstead.api.meta import Condition, Object, Resource
+from roadstead.api.meta import Condition
 from roadstead.api.model import Json, merge_patch
 from roadstead.kinds.jobset import render
 from roadstead.kinds.jobset.census import Census
@@ -29,19 +29,12 @@ from roadstead.kube.owner import OwnerController, Visit
 _GENERATED_LABELS = ("job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid")
 
 
-class _Neighbour(Object):
-    """A Service or a claim. All are watched, since a JobSet also uses those that others have made."""
-
-
-SERVICES = Resource("", "v1", "Service", "services", _Neighbour)
-CLAIMS = Resource("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims", _Neighbour)
-
-
 class JobSetRunner:
     def __init__(self, yard: Yard) -> None:
         self._yard = yard
         self.controller = controller = OwnerController(yard.cache, yard.writer, JOBSETS, self._steps)
         self._jobs = controller.owns(JOBS, "JobCreationFailed", shared=True)
+        # All of these are watched, since a JobSet also uses those that others have made.
         self._services = controller.owns(SERVICES, "HeadlessServiceCreationFailed")
         self._claims = controller.owns(CLAIMS, "PVCCreationFailed")
         self._priorities = yard.cache.informer(PRIORITY_CLASSES)

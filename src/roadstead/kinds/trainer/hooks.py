@@ -51,7 +51,7 @@ def train_job_hooks(schemas: TemplateSchema, client: Client, runtimes: Runtimes)
         if old and (errors := list(islice(check_change(job, old), MAX_ERRORS))):
             return Verdict(errors)
         try:
-            runtime = runtimes.of(job) if old else await _fetch(client, runtimes, job)
+            runtime = runtimes.of(job) if old else await fetch_runtime(client, runtimes, job)
         except Unrenderable as refusal:
             return Verdict([] if old else [refusal.error])  # One whose runtime is gone can still be suspended.
         errors = newly_wrong(lambda each: check_train_job(each, runtime), job, old)
@@ -63,7 +63,7 @@ def train_job_hooks(schemas: TemplateSchema, client: Client, runtimes: Runtimes)
     ]
 
 
-async def _fetch(client: Client, runtimes: Runtimes, job: TrainJob) -> Runtime:
+async def fetch_runtime(client: Client, runtimes: Runtimes, job: TrainJob) -> Runtime:
     """Not from the cache: a runtime and its first TrainJob often come in one file."""
     ref = job.spec.runtime_ref
     if (resource := ref.resource) is None:

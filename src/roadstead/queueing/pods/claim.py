@@ -20,7 +20,7 @@ from roadstead.api.meta import Object, OwnerReference, Resource
 from roadstead.api.model import Json, combined, encode
 from roadstead.queueing.jobs.blueprint import new_workload
 from roadstead.queueing.jobs.terms import check_terms, queue_of, time_limit
-from roadstead.queueing.jobs.topology import topology_request, with_topology
+from roadstead.queueing.jobs.topology import asked, topology_request, with_topology
 from roadstead.queueing.pods.parents import Order
 from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod
 from roadstead.queueing.pods.shapes import beyond, reshaped
@@ -73,6 +73,13 @@ class Claim:
     def outgrows(self, workload: Workload) -> bool:
         counts = {each.name: each.count for each in workload.spec.pod_sets}
         return any(each.count > counts.get(each.name, 0) for each in self.pod_sets)
+
+    def moves(self, workload: Workload) -> bool:
+        """Whether it asks for another topology, or has been given domains for another number of pods."""
+        given = workload.quota.pod_set_assignments if workload.quota else ()
+        placed = any(each.topology_assignment for each in given)
+        pairs = zip(self.pod_sets, workload.spec.pod_sets, strict=True)
+        return any(asked(new) != asked(old) or (placed and new.count != old.count) for new, old in pairs)
 
 
 def ordered(order: Order) -> Claim:

@@ -70,7 +70,8 @@ class PodController:
             yield from let_go(each for each in pods if each.deleting)
             return
         namespace, _, name = key.partition("/")
-        order, workload = self._parents.order(key), self._catalog.workloads.get(key)
+        workload = self._catalog.workloads.get(key)
+        order = self._parents.order(key, pods, workload)
         owners = workload.metadata.owner_references if workload else ()
         known = bool(owners) and all(is_pod(each) or self._parents.knows(each) for each in owners)
         visit = Visit(self._catalog, self._policy, namespace, name, now, order, known, self._in_doubt, bool(refusal))

@@ -31,16 +31,24 @@ class Fitting:
         self.misfit = claim.misfit(workload) if claim and not self.paused else None
         """Why no pod may run on the Workload as it is."""
         # To ask for more pods is no reason to stop a service that runs.
-        may_stop = WINDING_DOWN in workload.metadata.annotations or not roster.at[Stage.RUNNING]
+        regroups = visit.order is not None and visit.order.kind.regroups
+        may_stop = regroups or WINDING_DOWN in workload.metadata.annotations or not roster.at[Stage.RUNNING]
         if claim and not self.misfit and may_stop and claim.outgrows(workload):
             self.misfit = "it needs more pods"
+        if claim and not self.misfit and regroups and claim.moves(workload):
+            self.misfit = "it must be placed anew"
 
     @property
     def reason_to_hold(self) -> str | None:
         if self._visit.order and self.paused:
             return f"Its {self._visit.order.kind.resource.kind} is scaled to zero"
         order, roster = self._visit.order, self._roster
-        if order and order.kind.running(order.parent) and not (roster.pods or roster.owners):
+        if (
+            order
+            and not order.kind.regroups
+            and order.kind.running(order.parent)
+            and not (roster.pods or roster.owners)
+        ):
             return "Its pods were adopted, and run on the Workload that they started with"
         return self.misfit and f"It is being queued again: {self.misfit}"
 

@@ -55,7 +55,7 @@ def _next_through(visit: Visit, roster: Roster, crew: Crew, admitted: int | None
     eligible = [each for each in gated if each.metadata.uid in roster.owners]
     if order := visit.order:
         size = min(order.size, sum(each.pod_set.count for each in roster.crews.values()))
-        eligible = [each for each in eligible if (each.index or 0) < size and not order.corrections(each)]
+        eligible = [p for p in eligible if (p.index or 0) < size and order.covers(p) and not order.corrections(p)]
     # One that may be through already has taken its place, so it is tried again before any other.
     eligible.sort(key=lambda each: each.key not in roster.in_doubt)
     passed_over = roster.in_doubt.intersection(each.key for each in gated).difference(each.key for each in eligible)

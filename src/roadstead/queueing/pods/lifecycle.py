@@ -95,13 +95,17 @@ class Lifecycle:
         visit, workload = self._visit, self._workload
         yield from visit.stop(self._running, "WorkloadFinished", "Its Workload has finished")
         yield from set_finalizer(WORKLOADS, workload, IN_USE_FINALIZER, False)
-        if visit.order and not (workload.deleting or IN_USE_FINALIZER in workload.metadata.finalizers):
+        if workload.deleting or IN_USE_FINALIZER in workload.metadata.finalizers:
+            return
+        if visit.order:
             # A parent needs another, unless that would fail in the same way.
             finished, fitting = workload.holds("Finished"), Fitting(visit, workload, self._roster)
             if finished and finished.reason == "FailedToStart" and not fitting.reason_to_hold:
                 yield from visit.tell((), "FailedToStart", finished.message)
             elif not self._roster.busy:
                 yield delete(WORKLOADS, workload, Priority.ADMISSION)
+        elif visit.accounted_for and not all(map(is_pod, workload.metadata.owner_references)):
+            yield delete(WORKLOADS, workload, Priority.STATUS)  # Its parent has dropped the group, and may live on.
 
     def _go_with_it(self) -> Iterator[Effect]:
         """To delete a Workload is the way to end a group. A parent's gated pods stay, for its next one."""

@@ -1,7 +1,7 @@
 """What a kind must say about itself if it cannot be suspended, and so has its pods queued. All of it is pure."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Generic, NamedTuple
 
 import msgspec
@@ -20,21 +20,28 @@ class Place(NamedTuple):
     """The name of its pod set."""
     rank: int
     """From 0, over the whole group. A pod whose rank is beyond the admitted size stays gated."""
+    size: int = 0
+    """That of the group, if it can be told."""
+    first: int | None = None
+    """The lowest rank in its pod set, for a kind in which that is not always 0."""
 
 
 class PodParent(ABC, Generic[ObjectT]):
-    """Without `groups` and `place`, its pods queue one by one."""
-
     name: str
     """As in the configuration's `integrations.frameworks`, and in its pods' `pod-suspending-parent` annotation."""
     resource: Resource[ObjectT]
     checked_when = ""
     """CEL for the updates that `validate` must see, beyond those of its templates and terms."""
     template_paths: tuple[str, ...] = ("spec.template",)
+    """Fields that hold all its templates."""
+    grouped = False
+    """Whether it has `groups`, `pod_sets` and `place`. If not, its pods queue one by one."""
+    regroups = False
+    """Whether it replaces all of a group's pods to change what they ask for. The group is then queued again."""
 
     @abstractmethod
     def templates(self, parent: ObjectT) -> Mapping[str, msgspec.Raw]:
-        """By path, for those of `template_paths` that it has."""
+        """By path."""
 
     @abstractmethod
     def running(self, parent: ObjectT) -> bool:
@@ -44,12 +51,20 @@ class PodParent(ABC, Generic[ObjectT]):
     def owner_of(self, pod: Object) -> str | None:
         """The name of the object of this kind that the pod was made for."""
 
-    def groups(self, parent: ObjectT) -> Mapping[str, tuple[PodSet, ...]]:
-        """The pod sets of each Workload that it needs now, by name. One without any pods is put on hold.
+    def groups(self, parent: ObjectT) -> Sequence[str]:
+        """The name of each Workload that it needs now.
 
         These are serving groups with fast admission. One that is no longer named ends once its pods are gone.
         """
-        return {}
+        return ()
+
+    def pod_sets(self, parent: ObjectT, pods: Sequence[Object], stored: tuple[PodSet, ...]) -> tuple[PodSet, ...]:
+        """What a group with these live pods needs, whose Workload has `stored`. Without any pods, it is put on hold."""
+        return ()
+
+    def current(self, pods: Sequence[Object]) -> Callable[[Object], bool]:
+        """Tells which of a group's live pods `pod_sets` speaks of. The others stay gated."""
+        return lambda _: True
 
     def place(self, pod: Object, parent: ObjectT | None) -> Place | None:
         """`parent` is None if the pod has outrun the news of it. Raises `ValueError` to have the pod made again."""

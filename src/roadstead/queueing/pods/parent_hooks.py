@@ -41,7 +41,7 @@ def parent_hooks(kind: PodParent[ObjectT], policy: JobPolicy) -> list[Hook[Any]]
         if not any(each and policy.asks_for_queue(each) for each in (parent, old)):
             return Verdict()
         found = verdict(_review(kind, parent, old), combined(changes, _marks(kind, parent)))
-        return Verdict(found.errors, found.changes, [] if kind.groups(parent) else _unheeded(kind, parent))
+        return Verdict(found.errors, found.changes, [] if kind.grouped else _unheeded(kind, parent))
 
     name, resource = kind.resource.kind.lower(), kind.resource
     relevant = " || ".join(filter(None, (differs(*kind.template_paths), OUR_MARKS_CHANGE, kind.checked_when)))
@@ -54,7 +54,7 @@ def parent_hooks(kind: PodParent[ObjectT], policy: JobPolicy) -> list[Hook[Any]]
 def _marks(kind: PodParent[ObjectT], parent: ObjectT) -> Json:
     """Just those that Kueue makes: any other change to a template would restart the pods of one that it has queued."""
     metadata: Json = {"annotations": {PARENT_ANNOTATION: kind.name}}
-    if not kind.groups(parent):
+    if not kind.grouped:
         metadata["labels"] = passed_down(parent) | {MANAGED: "true"}
     changes: Json = {}
     for path in kind.templates(parent):

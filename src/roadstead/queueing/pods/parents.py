@@ -7,6 +7,7 @@ from typing import Any
 
 from roadstead.api.kueue.names import (
     FAST_ADMISSION_ANNOTATION,
+    INDEX_OFFSET_ANNOTATION,
     POD_GROUP_INDEX_LABEL,
     POD_GROUP_NAME,
     POD_GROUP_SIZE_ANNOTATION,
@@ -16,7 +17,7 @@ from roadstead.api.kueue.names import (
     ROLE_ANNOTATION,
     SERVING_ANNOTATION,
 )
-from roadstead.api.kueue.workload import PodSet
+from roadstead.api.kueue.workload import PodSet, Workload
 from roadstead.api.meta import Object, OwnerReference, object_key
 from roadstead.api.model import Json
 from roadstead.queueing.catalog import Catalog
@@ -33,6 +34,7 @@ class Order:
     kind: PodParent[Any]
     parent: Object
     pod_sets: tuple[PodSet, ...]
+    covers: Callable[[Object], bool]
 
     @property
     def size(self) -> int:
@@ -41,7 +43,7 @@ class Order:
     def corrections(self, pod: QueuedPod) -> Json:
         """The merge patch of the metadata of a pod that was marked before its parent became what it is."""
         place = self.kind.place(pod, self.parent) if pod.parent_kind == self.kind.name else None
-        marks = _marks(place, self.parent, self.size) if place else {}
+        marks = _marks(place, self.parent) if place else {}
         stale = any(not wanted.items() <= getattr(pod.metadata, name).items() for name, wanted in marks.items())
         return marks if stale else {}
 
@@ -57,9 +59,14 @@ class Parents:
     def on_change(self, wake: Callable[[str], None]) -> None:
         """`wake` is given the key of each Workload whose order may have changed."""
 
-        def changed(kind: PodParent[Any], _: str, *versions: Object | None) -> None:
-            for key in {key for each in versions if each for key in _workload_keys(kind, each)}:
-                wake(key)
+        def changed(kind: PodParent[Any], _: str, old: Object | None, new: Object | None) -> None:
+            before, now = (_workload_keys(kind, each) if each else [] for each in (old, new))
+            # Its status changes with every pod, and must not have all its groups looked at each time.
+            same = old and new and _terms(kind, old) == _terms(kind, new)
+            settled = set(before).intersection(now) if same else ()
+            for key in dict.fromkeys([*now, *before]):
+                if key not in settled:
+                    wake(key)
 
         for kind, stored in self._stored.items():
             stored.on_change(partial(changed, kind))
@@ -69,11 +76,13 @@ class Parents:
             for parent in stored if namespace is None else self._within[kind][namespace]:
                 yield from _workload_keys(kind, parent)
 
-    def order(self, key: str) -> Order | None:
-        namespace, _, name = key.partition("/")
+    def order(self, key: str, pods: Iterable[QueuedPod], workload: Workload | None) -> Order | None:
+        namespace = key.partition("/")[0]
         for kind, ordering in self._ordering.items():
             for parent in ordering[key] if self._policy.manages(namespace) else ():
-                return Order(kind, parent, kind.groups(parent)[name])
+                live = [each for each in pods if each.live and each.parent_kind == kind.name]
+                pod_sets = kind.pod_sets(parent, live, workload.spec.pod_sets if workload else ())
+                return Order(kind, parent, pod_sets, kind.current(live))
         return None
 
     def knows(self, owner: OwnerReference) -> bool:
@@ -85,10 +94,7 @@ class Parents:
         """The labels and annotations that make a new pod a member of its parent's group. Raises `ValueError`."""
         kind = self.kinds.get(pod.parent_kind)
         parent = self._find(kind, pod) if kind else None
-        if not (kind and (place := kind.place(pod, parent))):
-            return {}
-        pod_sets = kind.groups(parent).get(place.group, ()) if parent else ()
-        return _marks(place, parent, sum(each.count for each in pod_sets))
+        return _marks(place, parent) if kind and (place := kind.place(pod, parent)) else {}
 
     def has_queued_ancestor(self, pod: QueuedPod) -> bool:
         starts = pod, *filter(None, (self._find(kind, pod) for kind in self._stored))
@@ -105,12 +111,17 @@ def passed_down(parent: Object | None) -> dict[str, str]:
     return {key: labels[key] for key in (QUEUE_LABEL, PRIORITY_CLASS_LABEL) if labels.get(key)}
 
 
-def _marks(place: Place, parent: Object | None, size: int) -> Json:
+def _marks(place: Place, parent: Object | None) -> Json:
     # Annotations, because a group's name can be too long for a label.
     annotations = dict.fromkeys((POD_GROUP_NAME, PREBUILT_WORKLOAD), place.group) | {ROLE_ANNOTATION: place.role}
     annotations |= dict.fromkeys((SERVING_ANNOTATION, FAST_ADMISSION_ANNOTATION), "true")
-    annotations |= {POD_GROUP_SIZE_ANNOTATION: str(size)} if size else {}
+    annotations |= {POD_GROUP_SIZE_ANNOTATION: str(place.size)} if place.size else {}
+    annotations |= {} if place.first is None else {INDEX_OFFSET_ANNOTATION: str(place.first)}
     return {"labels": passed_down(parent) | {POD_GROUP_INDEX_LABEL: str(place.rank)}, "annotations": annotations}
+
+
+def _terms(kind: PodParent[Any], parent: Object) -> object:
+    return parent.metadata.generation, parent.metadata.labels, parent.metadata.annotations, kind.running(parent)
 
 
 def _workload_keys(kind: PodParent[Any], parent: Object) -> list[str]:

@@ -119,7 +119,9 @@ class Roster:
     @property
     def short(self) -> bool:
         """Whether pods are missing. With fast admission, one speaks for all."""
-        fast = self._visit.order is not None or any(each.fast for each in self.pods)
+        if self._visit.order:
+            return not any(each.live for each in self.crews.values())
+        fast = any(each.fast for each in self.pods)
         return self.grouped and any(c.vacancies and not (fast and (c.live or c.done)) for c in self.crews.values())
 
     @property

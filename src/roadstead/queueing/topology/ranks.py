@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from itertools import accumulate
 
 from roadstead.api.kueue.layout import Address, Layout
+from roadstead.api.kueue.names import INDEX_OFFSET_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.pods import Pod
 
@@ -17,16 +18,17 @@ def ranks_of(pods: Iterable[Pod], request: TopologyRequest | None, count: int) -
     groups = max(request.sub_group_count or 1, 1) if request.sub_group_index_label else 1
     ranks = {}
     for pod in pods:
-        index = _number(pod, request.pod_index_label)
-        group = _number(pod, request.sub_group_index_label) if groups > 1 else 0
+        index = _number(pod.metadata.labels, request.pod_index_label)
+        group = _number(pod.metadata.labels, request.sub_group_index_label) if groups > 1 else 0
+        first = _number(pod.metadata.annotations, INDEX_OFFSET_ANNOTATION) or 0
         if index is not None and group is not None:
-            ranks[pod.key] = (group * (count // groups) + index) % count
+            ranks[pod.key] = (group * (count // groups) + index - first) % count
     return ranks
 
 
-def _number(pod: Pod, label: str) -> int | None:
-    text = pod.metadata.labels.get(label, "")
-    return int(text) if text.isascii() and text.isdecimal() else None
+def _number(marks: Mapping[str, str], key: str) -> int | None:
+    text = marks.get(key, "")
+    return int(text) if text.isascii() and text.isdecimal() and len(text) <= 63 else None
 
 
 def seat(

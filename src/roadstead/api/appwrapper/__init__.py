@@ -1,0 +1,1 @@
+"""AppWrapper: any number of objects that are queued, started, watched and retried as one."""

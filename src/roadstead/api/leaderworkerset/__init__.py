@@ -1,0 +1,1 @@
+"""LeaderWorkerSet: groups of pods that serve together, each with one leader."""

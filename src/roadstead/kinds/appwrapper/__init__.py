@@ -1,0 +1,1 @@
+"""AppWrappers: they create their components with the operator's rights, and start over when those are unhealthy."""

@@ -1,0 +1,93 @@
+"""A LeaderWorkerSet has one Workload for each group. It asks for what the revision of that group's leader needs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+
+import msgspec
+
+from roadstead.api.kueue.names import ROLE_ANNOTATION
+from roadstead.api.kueue.placement import TopologyRequest
+from roadstead.api.kueue.workload import PodSet
+from roadstead.api.leaderworkerset import names
+from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, MAX_GROUPS, GroupTemplate, LeaderWorkerSet
+from roadstead.api.leaderworkerset.validation import LEADER, WORKER, templates_of
+from roadstead.api.meta import FieldError, Object, ObjectMeta
+from roadstead.kinds.leaderworkerset.groups import position_of, size_of
+from roadstead.kinds.leaderworkerset.revisions import History, revision_of
+from roadstead.queueing.jobs.blueprint import workload_name
+from roadstead.queueing.jobs.topology import check_topology
+from roadstead.queueing.pods.parent import Place, PodParent
+
+_RANKS = TopologyRequest(pod_index_label=names.WORKER_INDEX)
+_PATHS = {"leader": LEADER, "worker": WORKER, "main": WORKER}
+
+
+class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
+    name = "leaderworkerset.x-k8s.io/leaderworkerset"
+    resource = LEADER_WORKER_SETS
+    template_paths = ("spec.leaderWorkerTemplate",)
+    grouped = regroups = True
+
+    def __init__(self, history: Callable[[LeaderWorkerSet], History]) -> None:
+        self._history = history
+
+    def templates(self, parent: LeaderWorkerSet) -> dict[str, msgspec.Raw]:
+        return templates_of(parent.spec.leader_worker_template)
+
+    def running(self, parent: LeaderWorkerSet) -> bool:
+        return parent.status.ready_replicas > 0
+
+    def owner_of(self, pod: Object) -> str | None:
+        return position.lws if (position := position_of(pod)) else None
+
+    def groups(self, parent: LeaderWorkerSet) -> list[str]:
+        count = min(max(parent.spec.replicas, parent.status.replicas), 2 * MAX_GROUPS)
+        return [_workload_name(parent.metadata.name, parent.metadata.uid, index) for index in range(count)]
+
+    def pod_sets(
+        self, parent: LeaderWorkerSet, pods: Sequence[Object], stored: tuple[PodSet, ...]
+    ) -> tuple[PodSet, ...]:
+        if leader := _leader(pods):
+            design = self._history(parent).design_of(leader)
+            return pod_sets(design.leader_worker_template) if design else stored
+        # Among groups that run, the next leader may be of any revision.
+        return stored if stored or self.running(parent) else pod_sets(parent.spec.leader_worker_template)
+
+    def current(self, pods: Sequence[Object]) -> Callable[[Object], bool]:
+        leader = _leader(pods)
+        return lambda pod: leader is not None and revision_of(pod) == revision_of(leader)
+
+    def place(self, pod: Object, parent: LeaderWorkerSet | None) -> Place | None:
+        if (at := position_of(pod)) is None:
+            return None
+        if parent is None:
+            raise ValueError(f"its LeaderWorkerSet {at.lws} cannot be found")
+        if (role := pod.metadata.annotations.get(ROLE_ANNOTATION)) not in _PATHS:
+            history = self._history(parent)
+            led = (history.design_of(pod) or history.wanted).leader_worker_template.leader_template
+            role = "main" if not led else "worker" if at.worker else "leader"
+        group = _workload_name(parent.metadata.name, parent.metadata.uid, at.group)
+        return Place(group, str(role), at.worker, size=size_of(pod), first=int(role == "worker"))
+
+    def validate(self, parent: LeaderWorkerSet, old: LeaderWorkerSet | None) -> Iterator[FieldError]:
+        group = parent.spec.leader_worker_template
+        if group.worker_template and not (old and old.spec.leader_worker_template == group):
+            yield from check_topology(pod_sets(group), _PATHS)
+
+
+def pod_sets(group: GroupTemplate) -> tuple[PodSet, ...]:
+    if not group.leader_template:
+        return (PodSet(name="main", count=group.size, template=group.worker_template, topology_request=_RANKS),)
+    return (
+        PodSet(name="leader", count=1, template=group.leader_template),
+        PodSet(name="worker", count=group.size - 1, template=group.worker_template, topology_request=_RANKS),
+    )
+
+
+def _leader(pods: Sequence[Object]) -> Object | None:
+    return next((each for each in pods if (at := position_of(each)) and not at.worker), None)
+
+
+@lru_cache(maxsize=4 * MAX_GROUPS)
+def _workload_name(name: str, uid: str, index: int) -> str:
+    return workload_name(LEADER_WORKER_SETS, Object(metadata=ObjectMeta(name=f"{name}-{index}", uid=uid)))
