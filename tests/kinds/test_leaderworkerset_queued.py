@@ -1,5 +1,9 @@
 """LeaderWorkerSets in a queue: one Workload for each group."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 
 from tests.kinds.lab import HOLD, name_of, refusal
@@ -47,7 +51,7 @@ def available(lab, lws, count):
     return pods
 
 
-def test_with_quota_for_two_groups_of_three_two_run_whole(lab):
+def test_with_quota_for_two_groups_of_three_two_run_whole(cluster, lab):
     lab.queue(cpu=9)
     lws = serve(lab, 3, 3, leader=server(2))
     found = workloads(lab, lws, 3)
@@ -56,6 +60,9 @@ def test_with_quota_for_two_groups_of_three_two_run_whole(lab):
     lab.uses(8)
     groups = [each["metadata"]["labels"][f"{L}group-index"] for each in through(lab, 6).values()]
     assert [groups.count(each) for each in set(groups)] == [3, 3]
+    command = [sys.executable, "-m", "roadstead", "jobs", f"--kubeconfig={cluster.kubeconfig}", f"-n={lab.namespace}"]
+    listed = json.loads(subprocess.check_output([*command, "-o=json"]))["jobs"]
+    assert sorted((each["name"], each["state"]) for each in listed) == [("llm", "Admitted")] * 2 + [("llm", "Pending")]
 
 
 def test_a_group_is_admitted_before_its_workers_exist(lab):

@@ -147,8 +147,21 @@ def counted(name="memory", driver="gpu.example.com", expression="true", by="coun
     return {"sources": [{by: {"name": name, "driver": driver, "deviceSelector": {"cel": {"expression": expression}}}}]}
 
 
+def wrapping(**settings):
+    return {"roadstead": {"appWrapper": settings}}
+
+
 MAPPINGS = "resources.deviceClassMappings"
 WRONG_IN_BOTH = {
+    "roadstead.appWrapper.extraKinds[0].apiVersion: no kind of rbac.authorization.k8s.io can be wrapped": wrapping(
+        extraKinds=[{"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "Role", "resource": "roles"}]
+    ),
+    "roadstead.appWrapper.extraKinds[0].resource: must be a plural": wrapping(
+        extraKinds=[{"apiVersion": "v1", "kind": "Eviction", "resource": "pods/eviction"}]
+    ),
+    "roadstead.appWrapper.faultTolerance.resetPause: is 25h, above the gracePeriodCeiling": wrapping(
+        faultTolerance={"resetPause": "25h"}
+    ),
     "fairSharing.preemptionStrategies: must list": {"fairSharing": {"preemptionStrategies": [INITIAL, FINAL]}},
     "admissionFairSharing.usageHalfLifeTime: cannot be neg": {"admissionFairSharing": {"usageHalfLifeTime": "-1s"}},
     "admissionFairSharing.resourceWeights[cpu]: must be": {"admissionFairSharing": {"resourceWeights": {"cpu": -1}}},

@@ -80,7 +80,9 @@ async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
         latest = {each.involved_object.uid: each.message for each in events}
         summaries += (_summarize_bare_job(job, latest.get(job.metadata.uid)) for job in bare)
     summaries += map(_summarize_bare_pods, _unclaimed(gated, stored))
-    return Jobs(jobs=tuple(sorted(summaries, key=lambda each: (each.namespace, each.created, each.name))))
+    return Jobs(
+        jobs=tuple(sorted(summaries, key=lambda each: (each.namespace, each.created, each.name, each.workload or "")))
+    )
 
 
 async def _gated_pods(reader: Reader, namespace: str) -> list[QueuedPod]:
@@ -108,9 +110,14 @@ def _job_of(workload: Workload) -> OwnerReference | None:
 
 
 def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
-    """By the UID of its job. A job can also own a finished one, or a larger slice that still waits."""
+    """By the UID of its job, or for a group its own. A job can also own a finished one, or a slice that still waits."""
+
+    def holder(workload: Workload) -> str:
+        job = None if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else _job_of(workload)
+        return (job or workload.metadata).uid
+
     ordered = sorted(workloads, key=lambda each: (not each.holds("Finished"), bool(each.quota), _created(each)))
-    return {(_job_of(each) or each.metadata).uid: each for each in ordered}
+    return {holder(each): each for each in ordered}
 
 
 def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
