@@ -9,6 +9,7 @@ import typer
 
 from roadstead.cli.demo.command import demo
 from roadstead.cli.listing import jobs, queues
+from roadstead.cli.migrate import migrate
 from roadstead.cli.run import run
 from roadstead.cli.up import down, up
 from roadstead.errors import RoadsteadError
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, up, down, run, queues, jobs):
+for command in (demo, up, down, run, queues, jobs, migrate):
     app.command()(command)
 
 

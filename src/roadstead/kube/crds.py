@@ -1,8 +1,10 @@
 """CustomResourceDefinitions: whether one serves its kind, and installing our own."""
 
 import asyncio
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import msgspec
 
@@ -12,6 +14,8 @@ from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, decode
 from roadstead.errors import RoadsteadError
 from roadstead.kube.client import ApiError, Client
+
+log = logging.getLogger(__name__)
 
 ESTABLISH_SECONDS = 60
 
@@ -28,6 +32,7 @@ class _Spec(Model):
 
 class _Status(Model):
     conditions: tuple[StatusCondition, ...] = ()
+    stored_versions: tuple[str, ...] = ()
 
 
 class Definition(Object):
@@ -53,10 +58,13 @@ class _Discovery(Model):
 
 
 async def install_crds(client: Client, kinds: Sequence[CustomKind], webhook: Json | None = None) -> None:
-    """Apply the CRDs, and return once a client that looks for their kinds will find them."""
+    """Apply the CRDs, and return once a client that looks for their kinds will find them.
+
+    One that has stored objects in a version that ours lacks is left as it is.
+    """
     manifests = [kind.manifest(webhook) for kind in kinds]
-    await asyncio.gather(*(client.apply(DEFINITIONS, manifest) for manifest in manifests))
-    for kind, manifest in zip(kinds, manifests, strict=True):
+    applied = await asyncio.gather(*(_apply(client, manifest) for manifest in manifests))
+    for kind, manifest in compress(zip(kinds, manifests, strict=True), applied):
         served = [replace(kind.resource, version=each["name"]) for each in manifest["spec"]["versions"]]
         try:
             async with asyncio.timeout(ESTABLISH_SECONDS):
@@ -67,6 +75,20 @@ async def install_crds(client: Client, kinds: Sequence[CustomKind], webhook: Jso
             raise RoadsteadError(
                 f"The CRD {name} was not established; `kubectl describe crd {name}` says why."
             ) from None
+
+
+async def _apply(client: Client, manifest: Json) -> bool:
+    name, ours = manifest["metadata"]["name"], {each["name"] for each in manifest["spec"]["versions"]}
+    present = await client.get(DEFINITIONS, name)
+    if present and (foreign := ", ".join(each for each in present.status.stored_versions if each not in ours)):
+        log.warning(
+            "The CRD %s stores %s, which Roadstead does not serve, so it is left as it is; see `roadstead migrate`.",
+            name,
+            foreign,
+        )
+        return False
+    await client.apply(DEFINITIONS, manifest)
+    return True
 
 
 async def _discoverable(client: Client, resource: Resource[Object]) -> bool:
