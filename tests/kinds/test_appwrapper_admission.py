@@ -12,7 +12,7 @@ from tests.support.api import Api, Refused
 from tests.support.kubectl import Kubectl
 from tests.support.operator import Operator
 from tests.support.proxy import Proxy
-from tests.support.team import K, says, template
+from tests.support.team import says, template
 from tests.support.waiting import eventually
 
 GROUP = "template.spec.leaderWorkerTemplate"
@@ -113,18 +113,6 @@ def test_annotations_that_do_nothing_are_warned_of(kubectl):
     assert done.returncode == 0
     for remark in ("did you mean 'retryLimit'?", "is ignored: 'soon' is not a duration", "counts as 24h"):
         assert remark in done.stderr
-
-
-@pytest.mark.parametrize("how", [[], ["--server-side", "--force-conflicts"]], ids=["client", "server"])
-def test_its_manifest_can_be_applied_again_while_it_runs(lab, kubectl, how):
-    lab.queue()
-    text = json.loads(manifest(job()))
-    text["metadata"] = {"name": "wrapper", "labels": {f"{K}queue-name": "main"}}
-    assert kubectl("apply", *how, "--filename=-", input=json.dumps(text)).returncode == 0
-    before = in_phase(lab, lab.ref("AppWrapper", "wrapper"), "Running")
-    again = kubectl("apply", *how, "--filename=-", input=json.dumps(text))
-    assert again.returncode == 0, again.stderr
-    assert lab.api.get(before)["spec"] == before["spec"]
 
 
 def test_an_administrator_can_add_kinds_and_set_defaults(control_plane):

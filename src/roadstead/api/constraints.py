@@ -85,12 +85,29 @@ class Native:
 
 
 @dataclass(frozen=True)
+class Nullable:
+    """A null is stored as it is, and not dropped."""
+
+
+@dataclass(frozen=True)
 class WholeObject:
     """This opaque object has an apiVersion, a kind and metadata, which the API server checks."""
 
 
 Constraint: TypeAlias = (
-    Size | Range | Pattern | Format | KeyedBy | Distinct | Atomic | Default | Rule | Required | Native | WholeObject
+    Size
+    | Range
+    | Pattern
+    | Format
+    | KeyedBy
+    | Distinct
+    | Atomic
+    | Default
+    | Rule
+    | Required
+    | Native
+    | Nullable
+    | WholeObject
 )
 
 

@@ -88,6 +88,7 @@ class CustomKind:
 
     versions: tuple[Version, ...]
     short_names: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
 
     @property
     def resource(self) -> Resource[Object]:
@@ -117,6 +118,7 @@ class CustomKind:
                     singular=resource.kind.lower(),
                     plural=resource.plural,
                     shortNames=list(self.short_names),
+                    categories=list(self.categories),
                 ),
                 "versions": [version.manifest(stored=version is versions[0]) for version in versions],
             }

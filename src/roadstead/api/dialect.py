@@ -2,6 +2,7 @@
 
 Its schema and both directions of its conversion follow from that one statement. A path is spelt
 `spec.podSets[].topologyRequest`, in the stored version's names; the items of a list on the way must have a `name`.
+Where nothing needs converting, `{}` steps into the values of a map.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -103,9 +104,9 @@ def schema_at(root: Json, path: str) -> Json:
 def _schemas_down_to(schema: Json, path: str) -> Iterator[Json]:
     yield schema
     for step in filter(None, path.split(".")):
-        yield (schema := schema["properties"][step.removesuffix("[]")])
-        if step.endswith("[]"):
-            yield (schema := schema["items"])
+        yield (schema := schema["properties"][step.rstrip("[]{}")])
+        if below := {"[]": "items", "{}": "additionalProperties"}.get(step[-2:]):
+            yield (schema := schema[below])
 
 
 def _change(target: Json, changes: Json) -> None:

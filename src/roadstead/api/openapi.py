@@ -18,7 +18,12 @@ from roadstead.errors import RoadsteadError
 MAX_TEMPLATE_BYTES = 3 * 1024 * 1024  # The most that the API server takes in one request.
 REMEMBERED_VERDICTS = 1024
 
-DOCUMENTS = ("/openapi/v3/api/v1", "/openapi/v3/apis/batch/v1", "/openapi/v3/apis/autoscaling/v2")
+DOCUMENTS = (
+    "/openapi/v3/api/v1",
+    "/openapi/v3/apis/batch/v1",
+    "/openapi/v3/apis/autoscaling/v2",
+    "/openapi/v3/apis/networking.k8s.io/v1",
+)
 
 _ROOT = "io.k8s.api.core.v1.PodTemplateSpec"
 _SCALARS = {

@@ -24,6 +24,7 @@ from roadstead.api.constraints import (
     Format,
     KeyedBy,
     Native,
+    Nullable,
     Pattern,
     Range,
     Required,
@@ -142,6 +143,8 @@ def _keywords(constraint: Constraint, schema: Json) -> Json:
             return {}  # It is for the object that has the field to say.
         case Native(definition):
             return {"title": definition}
+        case Nullable():
+            return {"nullable": True}
         case WholeObject():
             return {"x-kubernetes-embedded-resource": True}
         case Rule(holds, message, field):

@@ -192,6 +192,29 @@ class Client:
                     yield change
 
     @asynccontextmanager
+    async def websocket(
+        self, path: str, query: Mapping[str, str], protocol: str
+    ) -> AsyncIterator[aiohttp.ClientWebSocketResponse]:
+        """The caller sets the time limit. Raises `RequestError`."""
+        url, proof = (
+            URL(f"{self.credentials.server}{path}?{urlencode(query)}", encoded=True),
+            await self.credentials.proof(),
+        )
+        try:
+            async with self._session.ws_connect(
+                url,
+                protocols=[protocol],
+                headers=proof.headers,
+                ssl=proof.tls,
+                server_hostname=self.credentials.cluster.tls_server_name or None,
+            ) as socket:
+                yield socket
+        except aiohttp.WSServerHandshakeError as error:
+            raise ApiError(error.status, f"no connection could be made through {path}") from error
+        except (aiohttp.ClientError, OSError) as error:
+            raise self._unreachable(_cause(error)) from error
+
+    @asynccontextmanager
     async def _open(
         self, method: str, path: str, query: Mapping[str, str], data: bytes | None, content_type: str, timeout: float
     ) -> AsyncIterator[aiohttp.ClientResponse]:

@@ -31,7 +31,8 @@ class Proof:
 
 
 class Credentials:
-    def __init__(self, destination: Destination) -> None:
+    def __init__(self, destination: Destination, *, in_cluster: bool = False) -> None:
+        self.in_cluster = in_cluster
         self.cluster = destination.cluster
         self.namespace = destination.namespace
         self.server = _checked_address(self.cluster.server)
@@ -100,7 +101,7 @@ def find_credentials(kubeconfig: Path | None = None, context: str | None = None)
     """From the kubeconfig, or from the service account in a pod that has none."""
     paths = kubeconfig_paths(kubeconfig)
     if not (kubeconfig or context or any(map(os.path.exists, paths))) and (destination := in_cluster()):
-        return Credentials(destination)
+        return Credentials(destination, in_cluster=True)
     return Credentials(read_kubeconfig(paths, context))
 
 

@@ -244,8 +244,9 @@ class Writer:
 
         status = error.status if isinstance(error, ApiError) else 0
         overtaken = status in (404, 409)
+        routine = overtaken or (status == 403 and "because it is being terminated" in str(error))
         log.log(
-            logging.DEBUG if overtaken else logging.WARNING, "Writing %s %s: %s", write.resource.kind, write.key, error
+            logging.DEBUG if routine else logging.WARNING, "Writing %s %s: %s", write.resource.kind, write.key, error
         )
         refusal = None
         if (

@@ -62,7 +62,7 @@ class Kinds:
             *(each.controller for each in queues.values()),
             *(controller for each in self.served for controller in each.controllers),
         ]
-        self._hooks = [hook for kind in kinds for hook in job_hooks(kind, policy)]
+        self._hooks = [hook for kind in kinds for hook in job_hooks(kind, policy, catalog.workloads)]
 
         parents = Parents(catalog, policy, (k for k in queueable if isinstance(k, PodParent) and k.name in enabled))
         if parents.kinds or PLAIN_PODS in enabled:

@@ -96,8 +96,16 @@ def _check_job(jobset: JobSet, job: ReplicatedJob, path: str, earlier: Container
             yield FieldError(f"{path}.{field}", f"cannot be negative, but is {count}")
     if job.replicas * spec.parallelism > MAX_INT32:
         yield FieldError(f"{path}.replicas", f"times the parallelism may be at most {MAX_INT32}")
-    if not job_template(job)["spec"]["template"]["spec"].get("containers"):
+    stated = job_template(job)["spec"]
+    if not stated["template"]["spec"].get("containers"):
         yield FieldError(f"{path}.template.spec.template.spec.containers", "must list at least one")
+    if (restarts := stated["template"]["spec"]["restartPolicy"]) not in ("OnFailure", "Never"):
+        problem = f"must be OnFailure or Never, not {shown(restarts)}"
+        yield FieldError(f"{path}.template.spec.template.spec.restartPolicy", problem)
+    if _indexed(job) and "parallelism" in stated and spec.completions is None:
+        yield FieldError(
+            f"{path}.template.spec.completions", "is required beside parallelism, since the Job is Indexed"
+        )
 
     last = names.job_name(jobset.metadata.name, job.name, max(job.replicas - 1, 0))
     if not re.fullmatch("[a-z0-9]([-a-z0-9]*[a-z0-9])?", job.name):

@@ -14,6 +14,7 @@ from roadstead.api.core import ResourceList
 from roadstead.api.duration import Duration, parse_duration
 from roadstead.api.meta import FieldError, LabelSelector, Requirement
 from roadstead.api.model import Model
+from roadstead.api.ray.settings import RaySettings, check_ray_settings
 
 API_VERSION = "config.kueue.x-k8s.io/v1beta2"
 KIND = "Configuration"
@@ -262,6 +263,7 @@ class RoadsteadSettings(Model):
     built_in_runtimes: bool = True
     """Whether the operator keeps the ClusterTrainingRuntimes that Kubeflow Trainer ships, such as torch-distributed."""
     app_wrapper: AppWrapperSettings = field(default_factory=AppWrapperSettings)
+    ray: RaySettings = field(default_factory=RaySettings)
 
 
 class Configuration(Model):
@@ -315,6 +317,7 @@ def check_configuration(configuration: Configuration) -> Errors:
         yield from check_qualified_name(key, f"integrations.labelKeysToCopy[{index}]")
     yield from _check_servers(configuration.metrics, configuration.health, configuration.visibility_server)
     yield from check_settings(configuration.roadstead.app_wrapper, "roadstead.appWrapper")
+    yield from check_ray_settings(configuration.roadstead.ray, "roadstead.ray")
 
 
 def _check_servers(metrics: Metrics, health: Health, visibility: VisibilityServer | None) -> Errors:

@@ -89,13 +89,7 @@ def _label_value(text: str) -> str:
 
 
 def _carried_over(wrapper: AppWrapper, old: AppWrapper) -> Json:
-    """What the manifest that it was made from lacks, so that it can be applied again while it runs."""
+    """What the manifest that it was made from lacks, so that the wrapper can be replaced by that."""
     had = old.metadata.labels
     labels = {key: had[key] for key in (USER_LABEL, USER_ID_LABEL) if key in had and key not in wrapper.metadata.labels}
-    changes: Json = {"metadata": {"labels": labels}} if labels else {}
-    now, before = wrapper.spec.components, old.spec.components
-    dropped = any(each.pod_set_infos for each in before) and not any(each.pod_set_infos for each in now)
-    if dropped and len(now) == len(before) and not (wrapper.spec.suspend or old.spec.suspend):
-        kept = [each.replace(pod_set_infos=had.pod_set_infos) for each, had in zip(now, before, strict=True)]
-        changes["spec"] = {"components": kept}
-    return changes
+    return {"metadata": {"labels": labels}} if labels else {}

@@ -30,6 +30,9 @@ class Census:
         said = {each.name: each for each in jobset.status.replicated_jobs_status}
         self.counts = {name: _count(name, list(jobs.values()), said.get(name)) for name, jobs in self.current.items()}
         self._replicas = replicas
+        self._done = {name for name, each in said.items() if each.succeeded >= replicas.get(name, 0) > 0}
+        """Those that have succeeded whole. That stands even if their Jobs are cleared away."""
+        self.counts |= {name: self.counts[name].replace(succeeded=replicas[name]) for name in self._done}
 
     def __iter__(self) -> Iterator[Job]:
         """Those that count."""
@@ -62,7 +65,7 @@ class Census:
     def due(self) -> Iterator[ReplicatedJob]:
         """The replicated jobs whose turn has come."""
         for job in self._spec.replicated_jobs:
-            if self.dependencies_met(job):
+            if self.dependencies_met(job) and job.name not in self._done:
                 yield job
             if self._spec.in_order and not self._spec.suspend and not self.started(job.name):
                 return

@@ -1,11 +1,12 @@
 """The admission hooks of JobSets."""
 
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS, newly_wrong, shown
 from roadstead.api.core import CLAIMS
-from roadstead.api.jobset.defaults import defaulted
+from roadstead.api.jobset.defaults import defaulted, job_template
 from roadstead.api.jobset.model import JOBSETS, JobSet
 from roadstead.api.jobset.validation import check_change, check_jobset
 from roadstead.api.meta import FieldError
@@ -32,13 +33,20 @@ def jobset_hooks(schemas: TemplateSchema, client: Client) -> list[Hook[Any]]:
         new, old = review.new, review.old
         errors = list(islice(check_change(new, old), MAX_ERRORS)) if old else []
         errors = errors or newly_wrong(check_jobset, new, old)
-        return Verdict(errors or ([] if old else await _check_claims_are_free(client, new)))
+        errors = errors or ([] if old else await _check_claims_are_free(client, new))
+        return Verdict(errors, warnings=[] if old or errors else list(_advice(new)))
 
     relevant = differs("spec", "metadata.labels", "metadata.annotations")
     return [
         Hook("jobset-defaults", JOBSETS, complete, mutating=True, condition=differs("spec")),
         Hook("jobset", JOBSETS, check, condition=relevant),
     ]
+
+
+def _advice(jobset: JobSet) -> Iterator[str]:
+    for index, job in enumerate(jobset.spec.replicated_jobs):
+        if "ttlSecondsAfterFinished" in job_template(job)["spec"]:
+            yield f"spec.replicatedJobs[{index}].template.spec.ttlSecondsAfterFinished is ignored; set the JobSet's."
 
 
 async def _check_claims_are_free(client: Client, jobset: JobSet) -> list[FieldError]:

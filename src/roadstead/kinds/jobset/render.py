@@ -32,6 +32,7 @@ def job(jobset: JobSet, replicated: ReplicatedJob, index: int, priority_of: Prio
         "spec": template["spec"],
     }
     manifest["spec"]["suspend"] = bool(jobset.spec.suspend)
+    manifest["spec"].pop("ttlSecondsAfterFinished", None)  # A Job that went unseen would be run again.
     pod, marks = manifest["spec"]["template"], _marks(jobset, replicated, index)
     exclusive = _exclusive(jobset, replicated)
     for target in (manifest, pod):

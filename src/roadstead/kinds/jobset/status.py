@@ -45,6 +45,7 @@ def _restarted(jobset: JobSet, status: JobSetStatus, restart: Restart, now: date
         message = f"{restart.failure}, so all its Jobs are made again"
         return status.replace(
             restarts=(status.restarts or 0) + 1,
+            replicated_jobs_status=tuple(each.replace(succeeded=0) for each in status.replicated_jobs_status),
             restarts_count_towards_max=status.restarts_count_towards_max + restart.counts,
             conditions=with_condition(status.conditions, RESTARTING, True, reason, message, now=now),
         )

@@ -43,6 +43,8 @@ def check_job(job: PyTorchJob) -> Errors:
     ):
         if value is not None and value < 0:
             yield FieldError(f"spec.runPolicy.{field}", f"cannot be negative, but is {value}")
+    if job.spec.nproc_per_node and not job.spec.nproc_per_node.isdecimal():
+        yield from _check_choice(job.spec.nproc_per_node, ("auto", "cpu", "gpu", "xpu"), "spec.nprocPerNode")
     if job.spec.elastic_policy:
         yield from _check_elastic(job, job.spec.elastic_policy)
 
@@ -79,5 +81,7 @@ def _check_elastic(job: PyTorchJob, policy: ElasticPolicy) -> Errors:
     elif not 1 <= least <= most <= MAX_REPLICAS:
         problem = f"needs 1 <= minReplicas <= maxReplicas <= {MAX_REPLICAS}, but they are {least} and {most}"
         yield FieldError("spec.elasticPolicy", problem)
+    if policy.rdzv_port is not None and not 0 < policy.rdzv_port < 2**16:
+        yield FieldError("spec.elasticPolicy.rdzvPort", f"must be from 1 to 65535, not {policy.rdzv_port}")
     if policy.n_proc_per_node is not None and job.spec.nproc_per_node:
         yield FieldError("spec.elasticPolicy.nProcPerNode", "cannot be combined with spec.nprocPerNode")

@@ -32,11 +32,13 @@ def next_status(job: TrainJob, jobset: JobSet | None, now: datetime, *, starting
         conditions = _unfinished(job, jobset, now)
     halted = bool(job.spec.suspend or job.deleting or ending(conditions))
     conditions = with_stopping(conditions, halted and (starting or _may_have_pods(jobset)), now)
-    if jobset:
-        counts = from_json(jobset.status.replicated_jobs_status, tuple[JobStatus, ...])
-    else:
-        counts = tuple(each.replace(active=0, ready=0) for each in job.status.jobs_status)
-    return job.status.replace(conditions=conditions, jobs_status=counts)
+    counts = from_json(jobset.status.replicated_jobs_status, tuple[JobStatus, ...]) if jobset else ()
+    # A new JobSet has no counts yet, and the CRD refuses a status that is empty.
+    return job.status.replace(conditions=conditions, jobs_status=counts or _idle(job))
+
+
+def _idle(job: TrainJob) -> tuple[JobStatus, ...]:
+    return tuple(each.replace(active=0, ready=0) for each in job.status.jobs_status)
 
 
 def _unfinished(job: TrainJob, jobset: JobSet | None, now: datetime) -> Conditions:

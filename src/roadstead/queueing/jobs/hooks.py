@@ -1,21 +1,24 @@
 """The admission hooks of a job kind: a queued job is born suspended, and cannot change its terms while it runs."""
 
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS
 from roadstead.api.kueue.names import ELASTIC_GATE, QUEUE_LABEL
-from roadstead.api.kueue.workload import is_elastic
+from roadstead.api.kueue.workload import Workload, is_elastic
 from roadstead.api.meta import ObjectT
 from roadstead.api.model import Json, combined
 from roadstead.kube.admission import Hook, Review, Verdict, differs
+from roadstead.kube.store import Store
 from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
+from roadstead.queueing.jobs.reapplying import WAS_APPLIED, keep_admission, leave_ownership
 from roadstead.queueing.jobs.templates import Additions, reshape
 from roadstead.queueing.jobs.validation import known_pod_sets, review_job
 
 
-def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy) -> list[Hook[Any]]:
+def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Workload]) -> list[Hook[Any]]:
     # On creation one hook both checks and suspends, which halves the calls.
     def created(asked: Review[ObjectT]) -> Verdict:
         job = asked.new
@@ -33,9 +36,13 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy) -> list[Hook[Any]]:
     name, resource = kind.resource.kind.lower(), kind.resource
     relevant = differs("spec", "metadata.labels", "metadata.annotations")
     queued: dict[str, Any] = policy.queued_scope._asdict()
+    edited: dict[str, Any] = queued | {"operations": ("UPDATE",), "mutating": True, "condition": differs("spec")}
+    applied: dict[str, Any] = edited | {"condition": f"{WAS_APPLIED} && ({differs('spec')})"}
     hooks = [
         Hook(f"new-{name}", resource, created, ("CREATE",), mutating=True, **queued),
         Hook(f"changed-{name}", resource, changed, ("UPDATE",), condition=relevant, **queued),
+        Hook(f"reapplied-{name}", resource, partial(keep_admission, kind, workloads), **edited),
+        Hook(f"own-{name}", resource, leave_ownership, own_writes=True, **applied),
     ]
     if scope := policy.defaulted_scope:
         hooks.append(Hook(f"unlabelled-{name}", resource, created, ("CREATE",), mutating=True, **scope._asdict()))

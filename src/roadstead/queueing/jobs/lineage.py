@@ -29,6 +29,8 @@ class Ancestry:
     missing: OwnerReference | None = None
     """An ancestor that is gone, or has yet to be seen."""
     too_deep: bool = False
+    leaving: bool = False
+    """An ancestor is being deleted. The job is about to go or to be orphaned, or was made to clean up."""
 
 
 class _Followed(NamedTuple):
@@ -93,6 +95,8 @@ class Lineage:
             if parent is None:
                 return Ancestry(top, missing=owner)
             top, job = owner if self._asks_for_queue(parent) else top, parent
+            if parent.deleting:
+                return Ancestry(top, leaving=True)
         return Ancestry(top)
 
     def admitted(self, ancestor: OwnerReference) -> bool:

@@ -61,8 +61,10 @@ class JobPolicy:
 
     def may_run_unadmitted(self, job: Object) -> bool:
         """Whether it may run without a Workload of its own, given that its namespace is managed."""
-        top = self.lineage.ancestry(job).top
-        return self.lineage.admitted(top) if top else not self.asks_for_queue(job)
+        ancestry = self.lineage.ancestry(job)
+        return ancestry.leaving or (
+            self.lineage.admitted(ancestry.top) if ancestry.top else not self.asks_for_queue(job)
+        )
 
     def default_queue(self, namespace: str) -> LocalQueue | None:
         queue = self._catalog.local_queues.get(object_key(namespace, DEFAULT_QUEUE))

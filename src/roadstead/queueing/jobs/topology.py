@@ -80,7 +80,7 @@ def check_topology(pod_sets: Sequence[PodSet], paths: Mapping[str, str]) -> Erro
             yield from errors
             continue
         key, layers = LAYERS if LAYERS in annotations else SLICE_SIZE, _layers(annotations)
-        if (size := layers[0].size if layers else int(annotations.get(SLICE_SIZE, 0))) > pod_set.count:
+        if (size := layers[0].size if layers else int(annotations.get(SLICE_SIZE, 0))) > max(pod_set.count, 0):
             yield FieldError(entry(path, key), f"a slice of {size} is more than the {pod_set.count} pods of the set")
         if name := annotations.get(GROUP):
             groups.setdefault(name, []).append(pod_set)

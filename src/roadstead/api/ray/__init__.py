@@ -1,0 +1,1 @@
+"""ray.io: clusters, and the jobs and services that run on them."""
