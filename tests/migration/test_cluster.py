@@ -65,7 +65,6 @@ def changes(proxy):
 
 
 def test_nothing_is_changed_before_the_plan_can_be_carried_out_and_is_agreed(site, roadstead, migrate, proxy, tmp_path):
-    assert "nothing to migrate" in roadstead(*migrate)
     site.install(CODEFLARE)
     misspelt = job()
     misspelt["spec"]["template"]["spec"]["containers"][0]["resource"] = {}
@@ -99,6 +98,7 @@ def test_nothing_is_changed_before_the_plan_can_be_carried_out_and_is_agreed(sit
     assert f"left behind, in the backup only: {site.namespace}/typo" in agreed.stdout, agreed.stderr
     assert (list(site.new()), site.api.get(child)) == (["busy"], None)
     assert backed_up(tmp_path / "backup.json")["typo"] == old["typo"]
+    assert "nothing to migrate" in roadstead(*migrate)
 
 
 def test_a_migration_that_is_killed_again_and_again_loses_nothing(
@@ -138,6 +138,9 @@ def test_a_migration_that_is_killed_again_and_again_loses_nothing(
             moved = backup.rename(tmp_path / "moved")
             assert f"which it wrote to {backup}" in roadstead.refusal(*migrate, "--yes")
             moved.rename(backup)
+        if path == f"{NEW}/done/status":  # A refusal that no plan can foresee holds the migration open.
+            with proxy.answer(403, "GET", f"{NEW}/busy$"):
+                assert f"could not be created ({site.namespace}/busy)" in roadstead.refusal(*migrate, "--yes")
         options = ()
         monkeypatch.chdir(roadstead.temporary)
     site.api.delete(site.new()["elder"])  # From here on it might have run, so it must not come back.
@@ -188,19 +191,6 @@ def test_what_happens_during_a_migration_is_not_lost(site, roadstead, migrate, p
     assert (sorted(new), new["early"]["metadata"]["labels"]) == (["early", "late"], {"changed": "yes"})
     assert not new["late"]["spec"].get("suspend")
     assert len(list(roadstead.home.glob("state/roadstead/backups/*"))) == 2
-
-
-def test_a_refusal_that_no_plan_could_foresee_holds_the_migration_open(site, roadstead, migrate, proxy):
-    site.install(IBM)
-    site.store(wrapper(group=IBM))
-
-    with proxy.answer(403, "POST", NEW, message="a policy forbids it"):
-        result = roadstead.run(*migrate, "--yes")
-    assert (result.returncode, site.new()) == (1, {})
-    assert "was refused: a policy forbids it" in result.stdout
-
-    roadstead(*migrate, "--yes")
-    assert list(site.new()) == ["train"]
 
 
 def test_the_operator_leaves_the_old_crd_alone_and_serves_the_new_one_at_once(control_plane, roadstead):

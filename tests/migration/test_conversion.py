@@ -186,6 +186,7 @@ def test_one_that_has_finished_comes_out_held():
         (wrapper(priority="high"), "spec.priority: must be a whole number, not 'high'"),
         (wrapper(metadata={"labels": {"version": 1}}), "metadata.labels.version: must be a string"),
         (wrapper(resources={"Items": [{}]}), "spec.resources.Items: cannot be converted"),
+        (wrapper() | {"kind": "Appwrapper"}, "apiVersion and kind: must be"),
         (wrapper(resources={}), "GenericItems: is missing or empty"),
     ],
 )
@@ -220,4 +221,4 @@ def test_a_wrong_value_anywhere_is_converted_or_refused(data, wrong):
     try:
         assert converted(old)[0]["spec"]["components"]
     except Unconvertible as refusal:
-        assert str(refusal).startswith(("metadata", "spec"))
+        assert str(refusal).startswith(("apiVersion", "metadata", "spec"))

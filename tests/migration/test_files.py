@@ -18,7 +18,9 @@ def names(manifests):
 
 def test_files_are_converted_in_order_and_what_fails_stops_no_other(roadstead, tmp_path):
     one, two = tmp_path / "one.yaml", tmp_path / "two.json"
-    one.write_text(text := yaml.safe_dump_all([OTHER, wrapper("bad", OTHER), wrapper("a", priority=5)]))
+    one.write_text(
+        text := yaml.safe_dump_all([OTHER, wrapper("bad") | {"kind": "appwrapper"}, wrapper("a", priority=5)])
+    )
     two.write_text(json.dumps({"kind": "List", "items": [wrapper("b", group=IBM, priority=5), OTHER]}))
 
     result = roadstead.run("migrate", one, tmp_path / "missing", "-f", two)

@@ -13,7 +13,7 @@ from roadstead.api.openapi import TemplateSchema
 from roadstead.migration.fields import Section, Unconvertible
 from roadstead.migration.mcad.admission import AnyTemplate, admit
 from roadstead.migration.mcad.components import convert_items
-from roadstead.migration.mcad.legacy import standing_of
+from roadstead.migration.mcad.legacy import GROUPS, VERSION, is_legacy, standing_of
 from roadstead.migration.mcad.requeuing import fault_tolerance, time_limit
 
 FINISHED_GATE = "roadstead.dev/finished"
@@ -43,6 +43,9 @@ class Conversion:
 
 def convert(old: Json, terms: Terms) -> Conversion:
     """The status is left to the caller, but one that has finished comes out held. Raises `Unconvertible`."""
+    if not is_legacy(old):
+        versions = " or ".join(f"{group}/{VERSION}" for group in GROUPS)
+        raise Unconvertible("apiVersion and kind", f"must be {versions}, and {APP_WRAPPERS.kind}")
     root = Section(old)
     for name in ("apiVersion", "kind", "status"):
         root.raw(name)

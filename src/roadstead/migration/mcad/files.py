@@ -8,7 +8,7 @@ from roadstead.errors import RoadsteadError
 from roadstead.migration.fields import Unconvertible
 from roadstead.migration.manifests import name_of, read_manifests
 from roadstead.migration.mcad.convert import Terms, convert, priority_class
-from roadstead.migration.mcad.legacy import is_legacy, key_of, standing_of
+from roadstead.migration.mcad.legacy import key_of, looks_legacy, standing_of
 
 
 @dataclass
@@ -28,10 +28,10 @@ def convert_files(sources: Sequence[str], terms: Terms) -> Converted:
             result.report.append(str(error))
             result.failed = True
             continue
-        if not any(map(is_legacy, manifests)):
+        if not any(map(looks_legacy, manifests)):
             result.report.append(f"{name_of(source)}: there is no AppWrapper of v1beta1 in it.")
         for each in manifests:
-            if is_legacy(each):
+            if looks_legacy(each):
                 _add(result, f"{name_of(source)}: AppWrapper {key_of(each)}", each, terms, priorities)
             else:
                 result.manifests.append(each)

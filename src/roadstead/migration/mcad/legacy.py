@@ -4,6 +4,7 @@ from enum import Enum, auto
 from typing import Any
 
 from roadstead.api.appwrapper.model import APP_WRAPPERS, GROUP
+from roadstead.api.checks import shown
 from roadstead.api.meta import object_key
 from roadstead.api.model import Json
 
@@ -31,6 +32,11 @@ def is_legacy(manifest: Json) -> bool:
     return manifest.get("kind") == APP_WRAPPERS.kind and manifest.get("apiVersion") in versions
 
 
+def looks_legacy(manifest: Json) -> bool:
+    """Even if its kind or its version is misspelt."""
+    return is_legacy(manifest) or dig(manifest, "spec", "resources", "GenericItems") is not None
+
+
 def dig(value: Any, *names: str) -> Any:
     """None if the way there leads through anything but maps."""
     for name in names:
@@ -40,7 +46,8 @@ def dig(value: Any, *names: str) -> Any:
 
 def key_of(manifest: Json) -> str:
     name = dig(manifest, "metadata", "name") or dig(manifest, "metadata", "generateName") or "(no name)"
-    return object_key(str(dig(manifest, "metadata", "namespace") or ""), str(name))
+    key = object_key(str(dig(manifest, "metadata", "namespace") or ""), str(name))
+    return key if key.isprintable() else shown(key)
 
 
 def standing_of(wrapper: Json) -> Standing:
