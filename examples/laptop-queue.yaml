@@ -25,5 +25,7 @@ kind: LocalQueue
 metadata:
   name: laptop
   namespace: default
+  annotations:
+    kueue.x-k8s.io/default-queue: "true" # The CodeFlare SDK goes by this.
 spec:
   clusterQueue: laptop

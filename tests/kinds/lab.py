@@ -94,7 +94,7 @@ class Submitting(Team):
         def check(latest):
             flavors = latest.get("status", {}).get("flavorsUsage", ())
             totals = [each["total"] for flavor in flavors for each in flavor["resources"] if each["name"] == "cpu"]
-            return totals and sum(map(int, totals)) == cpu
+            return totals and sum(int(each.rstrip("m")) / (1000 if "m" in each else 1) for each in totals) == cpu
 
         return self.until({"kind": "ClusterQueue", "metadata": {"name": self.named(queue)}}, check)
 
@@ -104,9 +104,9 @@ class Lab(Submitting):
         super().__init__(api)
         self.child("ServiceAccount", "default")
 
-    def run(self, *pods, restarts=0):
+    def run(self, *pods, restarts=0, address=None):
         for pod in pods:
-            self._report(pod, "Running", {"running": {}}, restarts)
+            self._report(pod, "Running", {"running": {}}, restarts, {"podIP": address} if address else {})
 
     def bind(self, pod, node):
         binding = {"metadata": {"name": name_of(pod)}, "target": {"kind": "Node", "name": name_of(node)}}
@@ -114,14 +114,14 @@ class Lab(Submitting):
 
     def end(self, *pods, code=0):
         for pod in pods:
-            self._report(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}}, 0)
+            self._report(pod, "Failed" if code else "Succeeded", {"terminated": {"exitCode": code}}, 0, {})
 
-    def _report(self, pod, phase, state, restarts):
+    def _report(self, pod, phase, state, restarts, more):
         def edit(status):
             ready = phase == "Running"
             fields = {"state": state, "ready": ready, "restartCount": restarts, "image": "work", "imageID": ""}
             containers = [{"name": each["name"], **fields} for each in pod["spec"]["containers"]]
-            status.update(phase=phase, containerStatuses=containers)
+            status.update(phase=phase, containerStatuses=containers, **more)
             set_condition(status, "Ready", ready, "Told")
 
         self.api.edit_status(pod, edit)

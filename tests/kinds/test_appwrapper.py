@@ -3,6 +3,7 @@
 import pytest
 
 from tests.kinds.lab import HOLD, replica, replicated
+from tests.kinds.rays import cluster_spec, workers
 from tests.kinds.serving import lws_spec, server
 from tests.kinds.wrapping import QUICK, W, component, in_phase, job, pod, wrap
 from tests.support.team import K, condition, holds, says, template
@@ -283,6 +284,18 @@ def test_a_wrapped_service_is_charged_once_even_with_a_queue_label_of_its_own(la
     lab.api.delete(wrapper)
     lab.has("Workload")
     lab.has("Pod")
+
+
+def test_a_wrapped_ray_job_pays_for_its_autoscaler_and_its_submitter(lab):
+    lab.flavor()
+    lab.queue(quotas={"plain": {"cpu": 4, "memory": "1Gi"}})
+    cluster = cluster_spec(workers(maxReplicas=1), enableInTreeAutoscaling=True)
+    wrapper = wrap(lab, component("RayJob", "run", {"entrypoint": "true", "rayClusterSpec": cluster}), queue="main")
+    lab.pods(2)
+    given = lab.workload_of(wrapper)["status"]["admission"]["podSetAssignments"]
+    assert [each["resourceUsage"]["cpu"] for each in given] == ["1500m", "1", "500m"]
+    lab.api.patch(lab.workload_of(wrapper), {"spec": {"active": False}})
+    lab.uses(0)
 
 
 def test_another_controllers_wrapper_is_left_alone(lab):

@@ -106,13 +106,19 @@ def test_what_cannot_work_is_refused_with_its_field(lab):
     assert "metadata.name: has 64 characters" in refusal(wrap, lab, pod(), name="n" * 64)
 
 
-def test_annotations_that_do_nothing_are_warned_of(kubectl):
+def test_what_will_not_do_as_it_says_is_warned_of(kubectl):
     stated = {"retryLimits": "1", "failureGracePeriodDuration": "soon", "warmupGracePeriodDuration": "25h"}
     annotations = {f"{W[:-1]}.appwrapper/{name}": value for name, value in stated.items()}
-    done = kubectl("create", "--dry-run=server", "--filename=-", input=manifest(pod(), annotations=annotations))
+    done = kubectl(
+        "create",
+        "--dry-run=server",
+        "--filename=-",
+        input=manifest(job(paralelism=4), job("asleep", suspend=True), annotations=annotations),
+    )
     assert done.returncode == 0
     for remark in ("did you mean 'retryLimit'?", "is ignored: 'soon' is not a duration", "counts as 24h"):
         assert remark in done.stderr
+    assert 'unknown field "spec.paralelism"' in done.stderr and "[1].template.spec.suspend is true" in done.stderr
 
 
 def test_an_administrator_can_add_kinds_and_set_defaults(control_plane):

@@ -10,7 +10,7 @@ from tests.support.shared import shared
 COMPATIBILITY = Path(__file__).parents[2] / "docs/compatibility.md"
 
 
-@pytest.mark.parametrize("project", ["jobset", "trainer", "pytorchjob", "lws", "appwrapper"])
+@pytest.mark.parametrize("project", ["jobset", "trainer", "pytorchjob", "lws", "appwrapper", "kuberay"])
 def test_every_example_is_accepted_or_listed(cluster, lab, project):
     kubectl = Kubectl(cluster.programs, cluster.kubeconfig)
     examples, refused = sorted(shared(f"upstream/examples/{project}").iterdir()), {}

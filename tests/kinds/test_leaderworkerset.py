@@ -209,6 +209,14 @@ def test_to_apply_the_same_manifest_again_changes_nothing(lab):
     renewed(lab, before)
 
 
+def test_it_can_be_deleted_without_its_groups(lab):
+    lws = serve(lab, 1, worker=server(annotations={"note": "a && b < c\u2028\té"}))
+    before = running(lab, lws, 2)
+    lab.api.delete(lws, "Orphan")
+    lab.gone(lws)
+    renewed(lab, before)
+
+
 def test_a_name_that_is_taken_is_told(lab):
     pod = server(labels={"a": "b"})
     lab.create("StatefulSet", "llm", spec={"replicas": 0, "selector": {"matchLabels": {"a": "b"}}, "template": pod})
@@ -231,6 +239,8 @@ BAD = {
         "worker": {"spec": server()["spec"] | {"restartPolicy": "Never"}}
     },
     "leaderTemplate.spec.containers[0].resource": {"leader": {"spec": {"containers": [{"name": "a", "resource": {}}]}}},
+    "workerTemplate.spec.containers[0].image: is required": {"worker": server(image="")},
+    "resources.requests[cpu]: cannot be negative": {"worker": server(-1)},
     "workerTemplate.spec.containers: needs at least one": {"worker": {"metadata": {}}},
     "metadata.name: has 50 characters; with this many groups the limit is 49": {"name": "n" * 50, "replicas": 11},
     "metadata.name: '1st' must consist": {"name": "1st"},

@@ -18,7 +18,7 @@ _GROUPS = {
     "apps/v1": "Deployment StatefulSet ReplicaSet ControllerRevision",
     "batch/v1": "Job CronJob",
     "coordination.k8s.io/v1": "Lease",
-    "networking.k8s.io/v1": "Ingress",
+    "networking.k8s.io/v1": "Ingress NetworkPolicy",
     "node.k8s.io/v1": "RuntimeClass",
     "scheduling.k8s.io/v1": "PriorityClass",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
@@ -30,7 +30,9 @@ _GROUPS = {
     "kubeflow.org/v1": "PyTorchJob",
     "leaderworkerset.x-k8s.io/v1": "LeaderWorkerSet",
     "workload.codeflare.dev/v1beta2": "AppWrapper",
-    "rbac.authorization.k8s.io/v1": "Role RoleBinding",
+    "ray.io/v1": "RayCluster RayJob RayService RayCronJob",
+    "route.openshift.io/v1": "Route",
+    "rbac.authorization.k8s.io/v1": "Role RoleBinding ClusterRoleBinding",
 }
 API_VERSIONS = {kind: version for version, kinds in _GROUPS.items() for kind in kinds.split()}
 

@@ -12,7 +12,7 @@ from roadstead.local.files import cache_home
 
 TORCH = ("torch==2.13.0", "numpy", "kubeflow==0.5.0")
 RAY = ("ray[default,serve]==2.61.0",)
-CODEFLARE = ("codeflare-sdk==0.38.2",)
+CODEFLARE = ("codeflare-sdk==0.38.2", "kubernetes<36")  # It cannot build its manifests with 37.
 
 
 def environment(*requirements):

@@ -44,14 +44,21 @@ class Laptop:
         assert process.returncode == 0, errors
         return output, errors
 
+    def start_python(self, script, **env):
+        """A script in the project, with the virtual environment's Python and this cluster's kubeconfig."""
+        env |= self._env | {"KUBECONFIG": str(self.kubeconfig)}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(["python", script], cwd=self.project, env=env, text=True, **pipes)
+
     def python(self, script):
-        """What a script in the project prints, with the virtual environment's Python and this cluster's kubeconfig."""
-        env = self._env | {"KUBECONFIG": str(self.kubeconfig)}
-        done = subprocess.run(
-            ["python", script], cwd=self.project, env=env, capture_output=True, text=True, timeout=300
-        )
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout + done.stderr
+        """What it prints."""
+        with self.start_python(script) as process:
+            try:
+                output, _ = process.communicate(timeout=300)
+            finally:
+                process.kill()
+        assert process.returncode == 0, output
+        return output
 
     def up(self, *options):
         self.welcome, errors = self.run("up", "--detach", *options)
@@ -66,14 +73,16 @@ class Laptop:
 
 @contextmanager
 def laptop(programs, venv=sys.prefix):
-    """Its cluster is not up yet. It fails the test if the node has logged a traceback."""
+    """Its cluster is not up yet. It fails the test if the node or the operator has logged a traceback."""
     with tempfile.TemporaryDirectory(prefix="roadstead-laptop-") as home:
         made = Laptop(Path(home), programs, venv)
         try:
             yield made
         finally:
             made.run("down")
-        for log in (each.read_text() for each in made.state.glob("logs/*.log") if each.stem in ("node", "up")):
+        for log in (
+            each.read_text() for each in made.state.glob("logs/*.log") if each.stem in ("node", "up", "operator")
+        ):
             assert "Traceback" not in log, log[-5000:]
 
 

@@ -103,7 +103,7 @@ class Team:
 
         def attempt():
             latest = self.api.get(target)
-            assert latest and check(latest), latest and {key: latest.get(key) for key in ("metadata", "spec", "status")}
+            assert latest and check(latest), latest and {key: latest.get(key) for key in ("status", "spec", "metadata")}
             return latest
 
         return eventually(attempt, timeout)

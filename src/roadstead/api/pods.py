@@ -29,12 +29,19 @@ class Pod(Object):
         return any(each.type == type and each.status == "True" for each in self.status.conditions)
 
 
-class _Termination(Model):
+class Termination(Model):
     exit_code: int = 0
+    finished_at: datetime | None = None
+
+
+class _Waiting(Model):
+    reason: str = ""
+    message: str = ""
 
 
 class _ContainerState(Model):
-    terminated: _Termination | None = None
+    waiting: _Waiting | None = None
+    terminated: Termination | None = None
 
 
 class ContainerStatus(Model):
@@ -44,6 +51,7 @@ class ContainerStatus(Model):
 
 
 class PodReport(PodStatus):
+    pod_ip: str = msgspec.field(default="", name="podIP")
     init_container_statuses: tuple[ContainerStatus, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
 
@@ -62,6 +70,15 @@ class ReportedPod(Pod):
         """The exit code of each container that has failed."""
         ended = ((each.name, each.state.terminated) for each in self._containers if each.state)
         return {name: end.exit_code for name, end in ended if end and end.exit_code}
+
+    @property
+    def waiting(self) -> tuple[str, str] | None:
+        """The reason and the message of the first container that waits."""
+        states = (each.state.waiting for each in self._containers if each.state)
+        return next(((each.reason, each.message) for each in states if each), None)
+
+    def end_of(self, container: str) -> Termination | None:
+        return next((each.state.terminated for each in self._containers if each.name == container and each.state), None)
 
     @property
     def _containers(self) -> tuple[ContainerStatus, ...]:

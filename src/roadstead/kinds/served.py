@@ -32,6 +32,8 @@ class Yard:
     cache: Cache
     writer: Writer
     settings: RoadsteadSettings
+    namespace: str
+    """The operator's own."""
     guarded: Callable[[], bool]
     """Whether the hooks are served."""
     queues: dict[Resource[Object], Callable[[Any, datetime], bool]] = field(default_factory=dict)

@@ -19,12 +19,13 @@ def container(template: Json, name: str) -> Json | None:
     return next((each for each in containers(template) if each.get("name") == name), None)
 
 
-def upsert(holder: Json, field: str, items: Iterable[Json], key: str = "name") -> None:
-    """Add the items to a list. Each takes the place of one with the same key."""
+def upsert(holder: Json, field: str, items: Iterable[Json], key: str = "name", *, keep: bool = False) -> None:
+    """Add the items to a list. Each takes the place of one with the same key, or with `keep` gives way to it."""
     for item in items:
         present = holder.setdefault(field, [])
         index = next((index for index, each in enumerate(present) if each.get(key) == item.get(key)), len(present))
-        present[index : index + 1] = [item]
+        if not (keep and index < len(present)):
+            present[index : index + 1] = [item]
 
 
 def variables(values: Mapping[str, str | int | Json]) -> list[Json]:
@@ -33,6 +34,10 @@ def variables(values: Mapping[str, str | int | Json]) -> list[Json]:
         {"name": name, "valueFrom": value} if isinstance(value, dict) else {"name": name, "value": str(value)}
         for name, value in values.items()
     ]
+
+
+def field_ref(path: str) -> Json:
+    return {"fieldRef": {"fieldPath": path}}
 
 
 def mark(target: Json, *, labels: Mapping[str, str] = {}, annotations: Mapping[str, str] = {}) -> None:

@@ -97,5 +97,6 @@ class Cache:
 
 
 def is_custom(resource: Resource[Object]) -> bool:
-    # A CRD's group has a dot, and those under k8s.io are reserved for Kubernetes itself and its projects.
-    return "." in resource.group and (resource.group.endswith(".sigs.k8s.io") or not resource.group.endswith(".k8s.io"))
+    # A CRD's group has a dot. Those under k8s.io are Kubernetes' own or its projects', and OpenShift's are aggregated.
+    built_in = resource.group.endswith((".k8s.io", ".openshift.io")) and not resource.group.endswith(".sigs.k8s.io")
+    return "." in resource.group and not built_in

@@ -134,10 +134,12 @@ class Visit(Generic[ObjectT]):
         owned: bool = True,
         under: OwnerReference | None = None,
         events: Iterable[Event] = (),
+        posthumous: bool = False,
     ) -> Iterator[Effect]:
         """Create the child unless the owner has it. `render` gives all of its manifest but its name and its owner.
 
-        `under` is another child, which is to own this one.
+        `under` is another child, which is to own this one. Only a `posthumous` one is made for an owner that is being
+        deleted.
         """
         under = under or self.resource.owner_reference(self.owner)
         if present := children.named(self.owner, name):
@@ -146,7 +148,7 @@ class Visit(Generic[ObjectT]):
                 if not _passes_to(under, present):
                     yield from self.warn(children.failure, _taken(children.resource, name))
                 yield Wake(self.now + PATIENCE)
-        elif self.has_room:
+        elif self.has_room or posthumous:
             self._created += 1
             self.unfinished = True
             manifest = render()

@@ -59,6 +59,7 @@ HONOURED = frozenset(
         "webhook.host",
         "roadstead.builtInRuntimes",
         "roadstead.appWrapper",
+        "roadstead.ray",
     }
 )
 

@@ -12,6 +12,7 @@ from roadstead.kinds.job.adapter import BatchJob
 from roadstead.kinds.jobset.served import ServedJobSet
 from roadstead.kinds.leaderworkerset.served import ServedLeaderWorkerSet
 from roadstead.kinds.pytorch.served import ServedPyTorchJob
+from roadstead.kinds.ray.served import ServedRay
 from roadstead.kinds.served import Served, Yard
 from roadstead.kinds.statefulset.adapter import QueuedStatefulSet
 from roadstead.kinds.trainer.served import ServedTrainer
@@ -39,6 +40,7 @@ SERVED: tuple[type[Served], ...] = (
     ServedPyTorchJob,
     ServedLeaderWorkerSet,
     ServedAppWrapper,
+    ServedRay,
 )
 RUN_BY_KUBERNETES: tuple[JobKind[Any] | PodParent[Any], ...] = (BatchJob(), QueuedDeployment(), QueuedStatefulSet())
 PLAIN_PODS = "pod"
@@ -49,10 +51,11 @@ CRDS = (*KUEUE_KINDS, *(crd for each in SERVED for crd in each.crds))
 class Kinds:
     def __init__(self, client: Client, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
         self._guarded = False
-        yard = Yard(client, catalog.cache, writer, settings.roadstead, lambda: self._guarded)
+        yard = Yard(client, catalog.cache, writer, settings.roadstead, settings.namespace, lambda: self._guarded)
         self.served = [each(yard) for each in SERVED]
         queueable = [*RUN_BY_KUBERNETES, *(kind for each in self.served for kind in each.queued)]
-        policy, enabled = JobPolicy(catalog, settings), _enabled(settings, {kind.name for kind in queueable})
+        known = {name: kind.name for kind in queueable for name in (kind.name, *getattr(kind, "also_named", ()))}
+        policy, enabled = JobPolicy(catalog, settings), _enabled(settings, known)
         kinds = [kind for kind in queueable if isinstance(kind, JobKind) and kind.name in enabled]
         pods = ElasticPods(catalog)
         queues = {kind.resource: JobController(kind, catalog, policy, pods, writer) for kind in kinds}
@@ -76,9 +79,10 @@ class Kinds:
         return [*(hook for each in self.served for hook in each.hooks(schemas)), *self._hooks]
 
 
-def _enabled(settings: Configuration, queueable: set[str]) -> set[str]:
-    served = {PLAIN_PODS, *queueable}
+def _enabled(settings: Configuration, queueable: dict[str, str]) -> set[str]:
+    """`queueable` has the kind that each name in the configuration stands for."""
+    served = {PLAIN_PODS: PLAIN_PODS} | queueable
     wanted = set(settings.integrations.frameworks or served)
-    if missing := sorted(wanted - served):
+    if missing := sorted(wanted - served.keys()):
         log.warning("integrations.frameworks names kinds that Roadstead does not queue: %s.", ", ".join(missing))
-    return wanted & served
+    return {served[name] for name in wanted & served.keys()}

@@ -2,7 +2,15 @@
 
 from msgspec import Raw
 
-from roadstead.api.checks import Errors, check_qualified_name, check_service_name, entry, is_dns_label, shown
+from roadstead.api.checks import (
+    Errors,
+    check_amount,
+    check_qualified_name,
+    check_service_name,
+    entry,
+    is_dns_label,
+    shown,
+)
 from roadstead.api.core import read_template
 from roadstead.api.embedded import plain
 from roadstead.api.equivalence import changed_paths
@@ -58,6 +66,12 @@ def check_set(lws: LeaderWorkerSet) -> Errors:
         spec = read_template(template).spec
         if not spec.containers:
             yield FieldError(f"{path}.spec.containers", "needs at least one container")
+        for index, container in enumerate(spec.containers):
+            here, resources = f"{path}.spec.containers[{index}]", container.resources
+            yield from () if container.image else [FieldError(f"{here}.image", "is required")]
+            for sort, amounts in (("requests", resources.requests), ("limits", resources.limits)):
+                for name, amount in amounts.items():
+                    yield from check_amount(amount, entry(f"{here}.resources.{sort}", name))
         if spec.restart_policy not in ("", "Always"):
             problem = f"must be Always, not {shown(spec.restart_policy)}; see {GROUP}.restartPolicy"
             yield FieldError(f"{path}.spec.restartPolicy", problem)

@@ -222,7 +222,7 @@ class RayClusterStatus(Model):
     state_transition_times: dict[str, datetime] = {}
     conditions: Conditions = ()
     reason: str = ""
-    head: HeadInfo = HeadInfo()
+    head: HeadInfo = field(default_factory=HeadInfo)
     endpoints: dict[str, str] = {}
     desired_worker_replicas: int = 0
     min_worker_replicas: int = 0

@@ -126,7 +126,7 @@ class RayJobStatus(Model):
     dashboard_url: str = field(default="", name="dashboardURL")
     start_time: datetime | None = None
     end_time: datetime | None = None
-    ray_job_info: RunTimes = RunTimes()
+    ray_job_info: RunTimes = field(default_factory=RunTimes)
     succeeded: Annotated[int, Default(0)] = 0
     failed: Annotated[int, Default(0)] = 0
     ray_cluster_status: RayClusterStatus | None = None

@@ -73,8 +73,8 @@ class RayServiceStatus(Model):
     conditions: Conditions = ()
     service_status: str = ""
     num_serve_endpoints: int = 0
-    active_service_status: ClusterReport = ClusterReport()
-    pending_service_status: ClusterReport = ClusterReport()
+    active_service_status: ClusterReport = field(default_factory=ClusterReport)
+    pending_service_status: ClusterReport = field(default_factory=ClusterReport)
     observed_generation: Int64 = 0
     last_update_time: datetime | None = None
 

@@ -9,12 +9,13 @@ import msgspec
 
 from roadstead.api.batch import JOBS, Job
 from roadstead.api.core import ResourceList, read_template
-from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, PRIORITY_CLASS_LABEL, QUEUE_LABEL
+from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, JOB_UID_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object, OwnerReference, Resource, find_condition
 from roadstead.api.model import Model, encode
 from roadstead.api.quantity import from_units, to_units
 from roadstead.cli.summaries.reader import Forbidden, Reader
+from roadstead.queueing.jobs.blueprint import PART_ANNOTATION
 from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod, oldest_first
 from roadstead.scheduling.accounting import in_units, pod_requests
 from roadstead.scheduling.workloads import usage_of
@@ -113,6 +114,8 @@ def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
     """By the UID of its job, or for a group its own. A job can also own a finished one, or a slice that still waits."""
 
     def holder(workload: Workload) -> str:
+        if PART_ANNOTATION in workload.metadata.annotations:
+            return workload.metadata.labels.get(JOB_UID_LABEL, workload.metadata.uid)
         job = None if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else _job_of(workload)
         return (job or workload.metadata).uid
 

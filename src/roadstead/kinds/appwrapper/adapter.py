@@ -20,6 +20,7 @@ from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.model import Json, from_json, patched
 from roadstead.kinds.appwrapper.contents import Slot, parts_of, slots_of
+from roadstead.kinds.appwrapper.ray import hidden_in
 from roadstead.kinds.appwrapper.render import pod_template
 from roadstead.kinds.appwrapper.training import Training
 from roadstead.kinds.appwrapper.validation import miscount
@@ -41,27 +42,28 @@ class QueuedAppWrapper(JobKind[AppWrapper]):
         self._training.follow(wake)
 
     def _slots(self, job: AppWrapper) -> dict[str, Slot]:
-        """By the name of the pod set, which must be a DNS label though the wrapper's need not be."""
+        """By the name of the pod set."""
         slots = [slot for part in parts_of(job) for slot in slots_of(part, self._training.pods)]
         if problem := miscount(len(slots)):
             raise ValueError(f"spec.components: {problem}")
-        stem = job.metadata.name.replace(".", "-")[:61] or "unnamed"
-        return {f"{stem}-{index}": each for index, each in enumerate(slots)}
+        return {_name(job, index): each for index, each in enumerate(slots)}
 
     def pod_sets(self, job: AppWrapper) -> tuple[PodSet, ...]:
-        return tuple(
-            PodSet(
-                name=name,
-                count=slot.pods.count,
-                template=raw(pod_template(slot, self._settings)),
-                topology_request=_ranks(slot.pods.annotations),
-            )
-            for name, slot in self._slots(job).items()
-        )
+        found, submitters = [], []
+        for name, slot in self._slots(job).items():
+            template = pod_template(slot, self._settings)
+            if slot.pods.path.endswith(".headGroupSpec.template"):
+                hidden = hidden_in(slot.part)
+                template["spec"]["containers"] += hidden.sidecars
+                submitters += [hidden.submitter] if hidden.submitter else []
+            ranks = _ranks(slot.pods.annotations)
+            found.append(PodSet(name=name, count=slot.pods.count, template=raw(template), topology_request=ranks))
+        unlisted = enumerate(submitters, len(found))
+        return *found, *(PodSet(name=_name(job, index), count=1, template=raw(each)) for index, each in unlisted)
 
     def template_path(self, job: AppWrapper, pod_set: str) -> str:
-        slot = self._slots(job)[pod_set]
-        return f"{slot.part.path}.{slot.pods.path}"
+        slot = self._slots(job).get(pod_set)
+        return f"{slot.part.path}.{slot.pods.path}" if slot else "spec.components[].template.spec.submitterPodTemplate"
 
     def state(self, job: AppWrapper) -> JobState:
         conditions, outcome = job.status.conditions, None
@@ -85,6 +87,11 @@ class QueuedAppWrapper(JobKind[AppWrapper]):
             for each, own in zip(job.spec.components, infos, strict=True)
         )
         return {"spec": {"components": list(components)}}
+
+
+def _name(job: AppWrapper, index: int) -> str:
+    """It must be a DNS label, though the wrapper's need not be."""
+    return f"{job.metadata.name.replace('.', '-')[: 62 - len(str(index))] or 'unnamed'}-{index}"
 
 
 def _ranks(annotations: dict[str, str]) -> TopologyRequest | None:

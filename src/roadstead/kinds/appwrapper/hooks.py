@@ -3,10 +3,11 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
-from roadstead.api.appwrapper.inference import ROOT, Uncountable
+from roadstead.api.appwrapper.inference import ROOT, Uncountable, value_at
 from roadstead.api.appwrapper.model import APP_WRAPPERS, USER_ID_LABEL, USER_LABEL, AppWrapper
 from roadstead.api.checks import MAX_ERRORS
 from roadstead.api.kueue.names import QUEUE_LABEL
@@ -21,6 +22,9 @@ from roadstead.kinds.appwrapper.validation import check_change, check_outline, c
 from roadstead.kinds.served import Yard
 from roadstead.kube.access import Access, Caller, Refusal
 from roadstead.kube.admission import Hook, Review, Verdict, differs
+from roadstead.kube.client import ApiError, Unreachable, path_of
+
+REHEARSAL_SECONDS = 3
 
 
 class WrapperHooks:
@@ -28,6 +32,7 @@ class WrapperHooks:
         self._settings = yard.settings.app_wrapper
         self._allowed = allowed_kinds(self._settings)
         self._access = Access(yard.client)
+        self._client = yard.client
         self._training = training
         self._schemas = schemas
 
@@ -52,7 +57,22 @@ class WrapperHooks:
         errors = list(islice(check_change(wrapper, old), MAX_ERRORS)) if old else await self._check_new(review)
         said = set(Tolerance(old, self._settings.fault_tolerance).remarks()) if old else set()
         remarks = Tolerance(wrapper, self._settings.fault_tolerance).remarks()
-        return Verdict(errors, warnings=[each for each in remarks if each not in said])
+        doubts = [] if old or errors else await asyncio.gather(*map(self._rehearse, parts_of(wrapper)))
+        return Verdict(errors, warnings=[each for each in (*remarks, *doubts) if each and each not in said])
+
+    async def _rehearse(self, part: Part) -> str:
+        """What the API server would hold against it now. That may pass, as when a CRD is updated, so it only warns."""
+        manifest, path = part.manifest(), path_of(self._allowed[part.type], part.wrapper.metadata.namespace)
+        if value_at(manifest, f"{ROOT}.spec.suspend") is True:
+            return f"{part.path}.{ROOT}.spec.suspend is true, and nothing will resume it."
+        manifest["metadata"].get("labels", {}).pop(QUEUE_LABEL, None)
+        with suppress(Unreachable):
+            try:
+                query = {"dryRun": "All", "fieldValidation": "Strict"}
+                await self._client.request("POST", path, manifest, query=query, timeout=REHEARSAL_SECONDS)
+            except ApiError as error:
+                return f"{part.path}.{ROOT}: {error.message[:200]}" if error.status in (400, 422) else ""
+        return ""
 
     async def _check_new(self, review: Review[AppWrapper]) -> list[FieldError]:
         """Rights come before runtimes, of which a refusal would tell the names."""

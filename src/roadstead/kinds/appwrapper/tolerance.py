@@ -51,8 +51,9 @@ class Tolerance:
 
     def _period(self, name: str, usual: str, ceiling: str) -> timedelta:
         period, most = self._read(name, parse_duration, parse_duration(usual)), parse_duration(ceiling)
-        if period > most and name in self._stated:
-            self._remarks.append(f"The annotation {ANNOTATION_PREFIX}{name} counts as {ceiling}, which is the limit.")
+        if name in self._stated and not timedelta() <= period <= most:
+            limit = ceiling if period > most else "0s"
+            self._remarks.append(f"The annotation {ANNOTATION_PREFIX}{name} counts as {limit}, which is the limit.")
         return min(max(period, timedelta()), most)
 
 

@@ -103,6 +103,12 @@ class History:
                 "name": f"{name}-{self.latest}-{number}",
                 "labels": {names.NAME: name, names.REVISION: self.latest},
             },
-            "data": {"spec": {field: part | {"$patch": "replace"} for field, part in parts.items()}},
+            "data": _as_go_writes({"spec": {field: part | {"$patch": "replace"} for field, part in parts.items()}}),
             "revision": number,
         }
+
+
+def _as_go_writes(value: Json) -> msgspec.Raw:
+    """Its bytes must never change, and yet a strategic patch, such as the garbage collector's, writes them anew."""
+    text = msgspec.json.encode(value, order="sorted").decode()
+    return msgspec.Raw(text.translate({ord(each): f"\\u{ord(each):04x}" for each in "<>&\u2028\u2029"}).encode())

@@ -6,7 +6,7 @@ from typing import Any
 from roadstead.api.checks import newly_wrong
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SET_KIND, LEADER_WORKER_SETS, LeaderWorkerSet
-from roadstead.api.leaderworkerset.validation import check_change, check_set
+from roadstead.api.leaderworkerset.validation import check_change, check_set, templates_of
 from roadstead.api.model import Json
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kinds.leaderworkerset import members
@@ -14,6 +14,8 @@ from roadstead.kinds.leaderworkerset.adapter import QueuedLeaderWorkerSet
 from roadstead.kinds.leaderworkerset.runner import LeaderWorkerSetRunner
 from roadstead.kinds.served import Served, Yard, misshapen
 from roadstead.kube.admission import Hook, Review, Verdict, differs
+from roadstead.queueing.jobs.templates import annotations_of
+from roadstead.queueing.jobs.topology import TOPOLOGY_ANNOTATIONS
 
 
 class ServedLeaderWorkerSet(Served):
@@ -33,7 +35,7 @@ class ServedLeaderWorkerSet(Served):
         def check(review: Review[LeaderWorkerSet]) -> Verdict:
             new, old = review.new, review.old
             errors = [*newly_wrong(check_set, new, old), *(check_change(new, old) if old else ())]
-            return Verdict(errors, warnings=list(_advice(new, old)) if old else [])
+            return Verdict(errors, warnings=[] if errors else list(_advice(new, old)))
 
         return [
             Hook("leaderworkerset-defaults", LEADER_WORKER_SETS, complete, mutating=True, condition=differs("spec")),
@@ -52,8 +54,12 @@ def _defaults(lws: LeaderWorkerSet) -> Json:
     return {"spec": spec} if lws.spec.leader_worker_template.worker_template else {}
 
 
-def _advice(lws: LeaderWorkerSet, old: LeaderWorkerSet) -> Iterator[str]:
-    if lws.spec.leader_worker_template == old.spec.leader_worker_template:
+def _advice(lws: LeaderWorkerSet, old: LeaderWorkerSet | None) -> Iterator[str]:
+    exclusive = sorted(lws.metadata.annotations.keys() & {names.EXCLUSIVE, names.SUBGROUP_EXCLUSIVE})
+    asked = (annotations_of(each) for each in templates_of(lws.spec.leader_worker_template).values())
+    if exclusive and any(each.keys() & TOPOLOGY_ANNOTATIONS for each in asked):
+        yield f"A queue that places by topology knows nothing of {exclusive[0]}, and groups may then stay Pending."
+    if old and lws.spec.leader_worker_template == old.spec.leader_worker_template:
         for key in (names.EXCLUSIVE, names.SUBGROUP_EXCLUSIVE):
             if lws.metadata.annotations.get(key) != old.metadata.annotations.get(key):
                 yield f"The change to {key} takes effect with the next change to spec.leaderWorkerTemplate."

@@ -6,32 +6,43 @@ from collections.abc import Iterable, Mapping
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, IN_USE_FINALIZER, JOB_UID_LABEL
 from roadstead.api.kueue.validation_workload import admission_gates
 from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec, is_elastic
-from roadstead.api.meta import Object, Resource
+from roadstead.api.meta import Object, OwnerReference, Resource
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
 from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
 from roadstead.queueing.jobs.topology import asked
 from roadstead.queueing.priorities import Rank
 
+FOR_OWNER_ANNOTATION = "roadstead.dev/queued-for-owner"
+"""On a job that is one of several parts of its owner, each queued alone. Its Workload then belongs to that owner."""
+PART_ANNOTATION = "roadstead.dev/part"
+"""On such a Workload, the job's kind and name."""
+
+
+def _patron(job: Object) -> OwnerReference | None:
+    return job.metadata.controller if FOR_OWNER_ANNOTATION in job.metadata.annotations else None
+
 
 def workload_name(resource: Resource[Object], job: Object, extra: str = "") -> str:
     """The name that Kueue gives it. Since it follows from the job, a second attempt cannot make a second Workload."""
     identity = "\n".join((resource.kind, resource.group, job.metadata.name, job.metadata.uid, *filter(None, [extra])))
     digest = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()[:5]
-    return f"{f'{resource.kind.lower()}-{job.metadata.name}'[:247].rstrip('.')}-{digest}"
+    kind = patron.kind if (patron := _patron(job)) else resource.kind
+    return f"{f'{kind.lower()}-{job.metadata.name}'[:247].rstrip('.')}-{digest}"
 
 
 def new_workload(
     resource: Resource[Object], job: Object, pod_sets: Iterable[PodSet], rank: Rank, copied_labels: Iterable[str]
 ) -> Json:
     labels = {key: job.metadata.labels[key] for key in copied_labels if key in job.metadata.labels}
+    patron = _patron(job)
     metadata = {
         "name": workload_name(resource, job),
         "namespace": job.metadata.namespace,
         "labels": labels | {JOB_UID_LABEL: job.metadata.uid},
-        "annotations": passed_on(job),
+        "annotations": passed_on(job) | ({PART_ANNOTATION: f"{resource.kind}/{job.metadata.name}"} if patron else {}),
         "finalizers": [IN_USE_FINALIZER],
-        "ownerReferences": [resource.owner_reference(job)],
+        "ownerReferences": [patron or resource.owner_reference(job)],
     }
     spec = WorkloadSpec(
         pod_sets=_copied(pod_sets),

@@ -5,14 +5,15 @@ from datetime import datetime
 from typing import Generic
 
 from roadstead.api.kueue.names import JOB_UID_LABEL, QUEUE_LABEL
-from roadstead.api.kueue.workload import Workload
+from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object, ObjectT, object_key
 from roadstead.api.model import combined
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
-from roadstead.kube.effects import Effect, Priority, Write, event, patch
+from roadstead.kube.effects import Effect, Priority, Write, delete, event, patch
 from roadstead.kube.writer import Writer
 from roadstead.queueing.catalog import Catalog, relabelled
+from roadstead.queueing.jobs.blueprint import PART_ANNOTATION
 from roadstead.queueing.jobs.driver import Driver
 from roadstead.queueing.jobs.elastic_pods import ElasticPods
 from roadstead.queueing.jobs.kind import JobKind
@@ -47,6 +48,7 @@ class JobController(Generic[ObjectT]):
         catalog.pod_priorities.on_change(lambda *_: self._add(self._jobs))
         catalog.workloads.on_live.append(self._listed)
         self._jobs.on_live.append(self._listed)
+        policy.exemptions[kind.resource.model] = kind.exempt
         policy.lineage.follow(self._jobs, self.controller.add)
         pods.on_change.append(self._add_owner)
         kind.follow(self.controller.add)
@@ -61,10 +63,18 @@ class JobController(Generic[ObjectT]):
         return self._lifecycle(job, own, now, refused=False).paid_for()
 
     def _owner_keys(self, workload: Workload | None) -> list[str]:
-        owner, resource = workload.metadata.controller if workload else None, self._kind.resource
-        if workload and owner and group_kind(owner) == (resource.group, resource.kind):
-            return [object_key(workload.metadata.namespace, owner.name)]
-        return []
+        if workload is None:
+            return []
+        meta, resource = workload.metadata, self._kind.resource
+        if part := meta.annotations.get(PART_ANNOTATION):
+            kind, _, name = part.partition("/")
+            return [object_key(meta.namespace, name)] if kind == resource.kind else []
+        owner = meta.controller
+        return (
+            [object_key(meta.namespace, owner.name)]
+            if owner and group_kind(owner) == (resource.group, resource.kind)
+            else []
+        )
 
     def _add(self, jobs: Iterable[ObjectT]) -> None:
         for job in jobs:
@@ -111,6 +121,8 @@ class JobController(Generic[ObjectT]):
         for workload in self._workloads_of[key]:
             if job and _belongs(workload, job):
                 own.append(workload)
+            elif PART_ANNOTATION in workload.metadata.annotations and not workload.deleting:
+                yield delete(WORKLOADS, workload, Priority.RELEASE)  # Its owner may live on.
             elif workload.deleting or JOB_UID_LABEL in workload.metadata.labels:
                 # One that somebody else has made could belong to a job that we have yet to see.
                 yield from abandon(workload, now)
@@ -137,4 +149,6 @@ class JobController(Generic[ObjectT]):
 
 def _belongs(workload: Workload, job: Object) -> bool:
     owner = workload.metadata.controller
+    if PART_ANNOTATION in workload.metadata.annotations:
+        return workload.metadata.labels.get(JOB_UID_LABEL) == job.metadata.uid
     return owner is not None and owner.uid == job.metadata.uid

@@ -31,6 +31,8 @@ class JobState:
     """Set once it has ended for good."""
     remaining: Mapping[str, int] = field(default_factory=dict)
     """For each pod set that is running out of work, the most pods that it will still need at once."""
+    growth_steps: Mapping[str, int] = field(default_factory=dict)
+    """For each pod set of an elastic job that can use a part of its growth, the pods in the smallest part."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class PodSetEdit:
 class JobKind(ABC, Generic[ObjectT]):
     name: str
     """As in the configuration's `integrations.frameworks`."""
+    also_named: tuple[str, ...] = ()
+    """The names there of kinds whose pods are queued through this one."""
     resource: Resource[ObjectT]
     elastic = False
     """Whether its pod sets can change size while it runs, so that its jobs may ask to be elastic."""
@@ -70,6 +74,10 @@ class JobKind(ABC, Generic[ObjectT]):
     def suspend(self, suspended: bool) -> Json:
         """The merge patch that stops the job, or lets it run."""
         return {"spec": {"suspend": suspended}}
+
+    def exempt(self, job: ObjectT) -> bool:
+        """Whether it runs no pods worth queueing, whatever its labels say."""
+        return False
 
     def priority_class(self, job: ObjectT) -> str:
         """A PriorityClass that the job names for itself, which counts before those of its pods."""

@@ -1,6 +1,7 @@
 """Which jobs are queued."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.local_queue import LocalQueue
@@ -28,6 +29,8 @@ class JobPolicy:
         self.queues_all = settings.manage_jobs_without_queue_name
         self.copied_labels = settings.integrations.label_keys_to_copy
         self.lineage = Lineage(catalog, self.asks_for_queue, settings.integrations.external_frameworks)
+        self.exemptions: dict[type[Object], Callable[[Any], bool]] = {}
+        """By the model of a kind, what tells those of its jobs that are never queued."""
         self._catalog = catalog
 
     @property
@@ -43,7 +46,10 @@ class JobPolicy:
 
     def asks_for_queue(self, job: Object) -> bool:
         """A job that has a Workload stays queued while this holds, even if its namespace is no longer managed."""
-        return self.queues_all or bool(queue_of(job))
+        return (self.queues_all or bool(queue_of(job))) and not self._exempt(job)
+
+    def _exempt(self, job: Object) -> bool:
+        return (exempt := self.exemptions.get(type(job))) is not None and exempt(job)
 
     def concerns(self, job: Object) -> bool:
         """False for a job that is to be left alone, whatever becomes of other objects."""
@@ -72,7 +78,8 @@ class JobPolicy:
 
     def default_for(self, job: Object) -> LocalQueue | None:
         """The queue that a new job is to be labelled with. A child is its parent's concern, queued or not."""
-        return None if queue_of(job) or self.lineage.has_parent(job) else self.default_queue(job.metadata.namespace)
+        decided = queue_of(job) or self.lineage.has_parent(job) or self._exempt(job)
+        return None if decided else self.default_queue(job.metadata.namespace)
 
 
 def _by_queue_label(operator: str) -> LabelSelector:

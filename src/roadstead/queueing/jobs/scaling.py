@@ -102,10 +102,21 @@ class Scaler:
             reclaimable = tuple(ReclaimablePod(name=name, count=count) for name, count in spare.items() if count)
             self._revision.change(Priority.RELEASE, reclaimable_pods=reclaimable)
 
+    def _next_ask(self, successor: Workload) -> dict[str, int]:
+        """A job that can use a part of its growth halves what it asks for each time that has been found not to fit."""
+        counts, said = dict(self._counts), successor.condition("QuotaReserved")
+        refused = said is not None and said.observed_generation == successor.metadata.generation
+        for each in successor.spec.pod_sets:
+            if step := self._driver.state.growth_steps.get(each.name):
+                steps = (each.count - self._held[each.name]) // step
+                steps = max(steps // 2 if refused else steps, 1)
+                counts[each.name] = min(counts[each.name], self._held[each.name] + steps * step)
+        return counts
+
     def _grow_into(self, successor: Workload, crews: Mapping[str, Crew]) -> Iterator[Effect]:
         revision, admitted = Revision(successor, self._driver.now), successor.holds("Admitted")
         if successor.quota is None:
-            if (pod_sets := resized(successor, self._counts)) != successor.spec.pod_sets:
+            if (pod_sets := resized(successor, self._next_ask(successor))) != successor.spec.pod_sets:
                 yield patch(WORKLOADS, successor, {"spec": {"podSets": pod_sets}}, Priority.JOB)
                 return
             reclaimable = blueprint.reclaimable(successor, self._driver.state.remaining)

@@ -102,6 +102,8 @@ class _Resolver(asyncio.DatagramProtocol):
     async def _records(self, name: str) -> list[RD]:
         if name.endswith((f".{DOMAIN}", _REVERSE)):
             return cluster_records(self._directory, name)
+        if name.endswith(".localhost"):  # The hosts of Ingresses.
+            return [A(GATEWAY)]
         if not self._bridge.routes_out:
             return []
         if name == HOST_NAME:

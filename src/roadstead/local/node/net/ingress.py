@@ -1,6 +1,7 @@
-"""Ingresses whose hosts are under `.localhost`, served on one loopback port of this machine."""
+"""Ingresses whose hosts are under `.localhost`, served on one loopback port of this machine, and to pods on port 80."""
 
 import asyncio
+import re
 import socket
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager, closing, suppress
@@ -15,7 +16,7 @@ from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Effect, Priority, patch
 from roadstead.kube.writer import Writer
 from roadstead.local.files import write_private
-from roadstead.local.node.net.bridge import Bridge
+from roadstead.local.node.net.bridge import GATEWAY, Bridge
 from roadstead.local.node.net.directory import Directory
 from roadstead.local.node.net.relay import Duplex, serve, splice
 from roadstead.local.node.net.services import connect_to_any, reachable
@@ -108,7 +109,8 @@ class Ingresses:
             listener = socket.create_server(("127.0.0.1", 0))
         self._port = listener.getsockname()[1]
         write_private(remembered, f"{self._port}\n".encode())
-        with closing(await serve(listener, self._pass_on)):
+        for_pods = await serve(self._bridge.hub.listen(GATEWAY, 80), self._pass_on)
+        with closing(for_pods), closing(await serve(listener, self._pass_on)):
             yield self._port
 
     def _reconcile(self, key: str, _: datetime) -> Iterator[Effect]:
@@ -123,9 +125,11 @@ class Ingresses:
         try:
             head = await asyncio.wait_for(near[0].readuntil(b"\r\n\r\n"), HEAD_SECONDS)
             first, *lines = head.decode("latin-1").split("\r\n")[:-2]
-            path = first.split(" ")[1].partition("?")[0]
-        except (asyncio.LimitOverrunError, IndexError):
+            method, target, version = first.split(" ")
+        except (asyncio.LimitOverrunError, ValueError):
             return _refuse(near, HTTPStatus.BAD_REQUEST, "This is not HTTP, or its headers exceed 64 KiB.")
+        target = re.sub("^http://[^/?]*/?", "/", target)  # A client that takes us for a proxy names the host here too.
+        first, path = f"{method} {target} {version}", target.partition("?")[0]
         headers = {name.lower(): value.strip() for name, _, value in (each.partition(":") for each in lines)}
         host = headers.get("host", "").partition(":")[0].lower()
         if not (found := route(self._ingresses, host, path)):

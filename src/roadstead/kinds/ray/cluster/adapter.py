@@ -1,0 +1,55 @@
+"""A RayCluster as a queued kind. One that a RayService has made queues like any other."""
+
+from collections.abc import Iterator, Sequence
+
+from roadstead.api.kueue.workload import PodSet, is_elastic
+from roadstead.api.meta import FieldError, find_condition
+from roadstead.api.model import Json
+from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
+from roadstead.api.ray.validation import check_cluster
+from roadstead.kinds.ray import demand
+from roadstead.kinds.ray.cluster.status import HEAD_READY, SUSPENDED, SUSPENDING, halted
+from roadstead.kinds.stopping import holds
+from roadstead.queueing.jobs.kind import JobKind, JobState, PodSetEdit
+
+
+class QueuedRayCluster(JobKind[RayCluster]):
+    name = "ray.io/raycluster"
+    also_named = ("ray.io/rayservice",)
+    resource = RAY_CLUSTERS
+    elastic = True
+
+    def pod_sets(self, job: RayCluster) -> tuple[PodSet, ...]:
+        """An autoscaler that was stopped has left a size that may never fit again, so such a cluster starts small."""
+        spec = job.spec
+        if fault := demand.first(check_cluster(job), demand.check_queueable(job, spec, "spec")):
+            raise ValueError(fault)
+        stopped = spec.suspend and find_condition(job.status.conditions, SUSPENDING)
+        small = spec.worker_group_specs if stopped and spec.enable_in_tree_autoscaling and is_elastic(job) else ()
+        return demand.pod_sets(spec, {each.group_name: each.min_replicas * each.hosts for each in small})
+
+    def template_path(self, job: RayCluster, pod_set: str) -> str:
+        return demand.template_path(job.spec, "spec", pod_set)
+
+    def state(self, job: RayCluster) -> JobState:
+        status, suspend = job.status, job.spec.suspend
+        # A service's workers are ready only while they have something to serve.
+        serving = job.origin == "RayService" and holds(status.conditions, HEAD_READY)
+        ready = status.state == "ready" or bool(
+            serving and status.available_worker_replicas >= status.desired_worker_replicas
+        )
+        stopping = job.ours and not holds(status.conditions, SUSPENDED)
+        return JobState(
+            suspended=suspend,
+            active=not (job.deleting or suspend or halted(status)) if job.ours else status.state == "ready",
+            terminating=stopping,
+            pods_ready=ready,
+            growth_steps=demand.growth_steps(job.spec),
+        )
+
+    def edit(self, job: RayCluster, edits: Sequence[PodSetEdit]) -> Json:
+        return {"spec": demand.edit(job.spec, edits)}
+
+    def validate(self, job: RayCluster, old: RayCluster | None) -> Iterator[FieldError]:
+        excused = set(demand.check_queueable(old, old.spec, "spec")) if old else set()
+        return (each for each in demand.check_queueable(job, job.spec, "spec") if each not in excused)

@@ -1,0 +1,1 @@
+"""RayJobs, and RayCronJobs, which make them."""
