@@ -16,6 +16,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "programs" in item.fixturenames:
             item.add_marker(pytest.mark.cluster)
+    # Real programs take minutes, and one worker must not begin them when the others are done.
+    items.sort(key=lambda item: item.path.parent.name != "node")
 
 
 @pytest.fixture(scope="session")

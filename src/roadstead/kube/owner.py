@@ -289,7 +289,7 @@ class OwnerController(Controller, Generic[ObjectT]):
         """Of the first alone, since a thousand children are refused for one cause."""
         for setback in setbacks:
             write, resource = setback.write, setback.write.resource
-            name, failure = write.key.partition("/")[2], self._failures.get(resource, "WriteRefused")
+            name, failure = write.key.rpartition("/")[2], self._failures.get(resource, "WriteRefused")
             if setback.taken:
                 return visit.warn(failure, _taken(resource, name))
             if setback.error.status != 409:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import pairwise
 
 from roadstead.api.checks import Errors, entry, shown
@@ -22,8 +23,9 @@ MAX_YAML_BYTES = 256 * 1024
 BY_STRENGTH = ("DeleteNone", "DeleteWorkers", "DeleteCluster", "DeleteSelf")
 
 
+@lru_cache(maxsize=128)
 def read_map(text: str) -> Json:
-    """From YAML or JSON. Raises `ValueError`, with the cause."""
+    """From YAML or JSON. Shared between callers: never change the result. Raises `ValueError`, with the cause."""
     if len(data := text.encode()) > MAX_YAML_BYTES:
         raise ValueError(f"it is larger than {MAX_YAML_BYTES // 1024} KiB")
     match read_documents(data):

@@ -93,7 +93,8 @@ class RayClusterRunner:
             metadata = {"metadata": {"labels": services.labels_of(cluster)}}
             return visit.ensure(children, name, lambda: metadata | render(), Priority.EVICTION)
 
-        yield from set_finalizer(RAY_CLUSTERS, cluster, names.REDIS_FINALIZER, cluster.uses_redis)
+        if not cluster.spec.suspend:  # One that has never run has nothing in Redis.
+            yield from set_finalizer(RAY_CLUSTERS, cluster, names.REDIS_FINALIZER, cluster.uses_redis)
         head_service = partial(services.head_service, cluster)
         yield from visit.ensure(self._services, cluster.head_service_name, head_service, Priority.EVICTION)
         if (auth := cluster.spec.token_auth) and not (auth.secret_name or auth.enable_k8s_token_auth):

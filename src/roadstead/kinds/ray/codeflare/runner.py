@@ -55,7 +55,9 @@ class CodeFlareRunner:
         self._accounts = owns("", "ServiceAccount", "serviceaccounts", openshift=True)
 
         finalized = controller.stored.index(lambda each: [names.FINALIZER in each.metadata.finalizers])
-        self._bindings = controller.owns(_BINDINGS, "", optional=True, wanted=lambda: True in finalized)
+        self._bindings = controller.owns(
+            _BINDINGS, "FailedToCreateClusterRoleBinding", optional=True, wanted=lambda: True in finalized
+        )
         self._bindings_of = self._bindings.stored.index(lambda each: [_cluster_key(each)])
         self._bindings.stored.on_change(lambda _, old, new: controller.add(_cluster_key(new or old)))
         self._alike = controller.stored.index(lambda each: [f"{each.metadata.name}-{each.metadata.namespace}"])

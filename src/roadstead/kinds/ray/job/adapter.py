@@ -39,8 +39,8 @@ class QueuedRayJob(JobKind[RayJob]):
         if fault := fault_of(job) or demand.first(_check(job)):
             raise ValueError(fault)
         spec, mode = job.spec.ray_cluster_spec or NO_CLUSTER, job.spec.submission_mode
-        live = self._clusters.of(job) if is_elastic(job) or not job.status.ended else ()
-        sizes = {each.group_name: each.wanted_pods for cluster in live for each in cluster.spec.worker_group_specs}
+        live = self._clusters.own(job, job.status.ray_cluster_name) if is_elastic(job) or not job.status.ended else None
+        sizes = {each.group_name: each.wanted_pods for each in live.spec.worker_group_specs} if live else {}
         found = demand.pod_sets(spec, sizes, *([submitter_container(spec)] if mode == Mode.SIDECAR else []))
         submitter = PodSet(name=demand.SUBMITTER, count=1, template=raw(submitter_template(job.spec, spec)))
         return (*found, submitter) if mode == Mode.JOB else found

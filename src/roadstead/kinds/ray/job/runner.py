@@ -14,6 +14,7 @@ from roadstead.api.ray.validation_job import BY_STRENGTH, MAX_OWNER_NAME, check_
 from roadstead.kinds.ray.cluster.command import dashboard_port
 from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER, head_host
 from roadstead.kinds.ray.cluster.services import head_service
+from roadstead.kinds.ray.cluster.status import SUSPENDED
 from roadstead.kinds.ray.dashboard import Dashboard, FollowJob, JobReport, Rejection, StopJob
 from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.job import render
@@ -21,6 +22,7 @@ from roadstead.kinds.ray.job.cleanup import deletions
 from roadstead.kinds.ray.job.progress import APP_FAILED, Progress, SubmitterEnd, afresh
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, spelt_out, suffix
 from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands, Finding
 from roadstead.kube.owner import OwnerController, Visit
@@ -30,6 +32,12 @@ UNDER_WAY = (Stage.INITIALIZING, Stage.WAITING, Stage.RUNNING)
 
 def fault_of(job: RayJob) -> str:
     return first(check_name(job, MAX_OWNER_NAME), check_job_spec(job.spec, "spec", job.metadata.annotations))
+
+
+def _spent(cluster: RayCluster) -> bool:
+    """As good as gone, though a pod on a dead node may keep it for ever."""
+    emptied = cluster.deleting and holds(cluster.status.conditions, SUSPENDED)
+    return bool(emptied) and names.REDIS_FINALIZER not in cluster.metadata.finalizers
 
 
 class RayJobRunner:
@@ -223,7 +231,7 @@ class _Stages:
         yield from visit.remove(runner.clusters, clusters, foreground=True)
         yield from visit.remove(runner.submitters, submitters, foreground=True)
         yield from visit.remove(runner.services, services)
-        if not (clusters or submitters or services or visit.starting):
+        if all(map(_spent, clusters)) and not (submitters or services or visit.starting):
             self._progress.status = afresh(job.status).replace(job_deployment_status=str(then))
 
     def _clean_up(self) -> Iterator[Effect]:
