@@ -229,6 +229,10 @@ BAD = {
     "headGroupSpec.template.spec.container: unknown field": {"head": {"spec": {"container": [], "containers": []}}},
     "[0].minReplicas: is 3, above maxReplicas": {"workerGroupSpecs": [workers(minReplicas=3, maxReplicas=2)]},
     "[1].groupName: 'A' is already": {"workerGroupSpecs": [workers("a"), workers("A")]},
+    "headGroupSpec.serviceType: must be": {"headGroupSpec": {"template": node(), "serviceType": "Bogus"}},
+    "workerGroupSpecs[0].template: spec.nodeSelector: Invalid value": {
+        "workerGroupSpecs": [workers(pod=node(nodeSelector={"a b": "c"}))]
+    },
     "would run 10001 workers": {"workerGroupSpecs": [workers(replicas=10_001)]},
     "rayStartParams[num-cpus]: cannot be combined": {
         "workerGroupSpecs": [workers(resources={"CPU": "1"}, rayStartParams={"num-cpus": "1"})]

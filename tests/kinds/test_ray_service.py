@@ -6,7 +6,7 @@ import pytest
 
 from tests.kinds.lab import name_of, refusal
 from tests.kinds.rays import R, cluster_spec, dashboard, heads, node, workers
-from tests.support.team import says
+from tests.support.team import K, condition, says
 from tests.support.waiting import eventually
 
 CONFIG = "applications: [{name: app, import_path: 'model:v%s'}]"
@@ -156,10 +156,38 @@ def test_a_configuration_that_ray_refuses_is_told(lab, site):
     assert "route_prefix is wrong" in lab.told(service, "FailedToUpdateServeApplications")
 
 
+def test_a_cluster_that_is_refused_shows_in_its_status(lab, site):
+    lab.queue("default")
+
+    def refused():
+        service = site.create(rayClusterConfig=cluster_spec(enableInTreeAutoscaling=True))
+        latest = lab.until(service, lambda each: lab.names("RayCluster") or "cannot be made" in str(each.get("status")))
+        lab.api.delete(service)
+        lab.has("RayCluster")
+        return "elastic-job" in condition(latest, "Ready")["message"]
+
+    eventually(refused)  # The first may come before the default queue is in force.
+
+
+def test_an_orphaned_cluster_is_queued_again_by_itself(lab, site):
+    lab.queue()
+    service = site.create("main")
+    lab.pods(2)
+    cluster = lab.child("RayCluster", site.cluster("pending"))
+    lab.api.delete(service, "Orphan")
+    lab.admitted(lab.workload_of(cluster))
+    lab.has("Workload", name_of(lab.workload_of(cluster)))
+    lab.pods(2)
+
+
 def test_what_cannot_work_is_refused_with_its_field(site):
     for complaint, fields in {
         "spec.serveConfigV2: cannot be read": {"serveConfigV2": "- a list"},
         "through a gateway is not supported": {"upgradeStrategy": {"type": "NewClusterWithIncrementalUpgrade"}},
+        "podset-required-topology]: 'a b' is not a valid name": {
+            "queue": "main",
+            "rayClusterConfig": cluster_spec(head=node(annotations={f"{K}podset-required-topology": "a b"})),
+        },
         "initializing-timeout]: 'soon' is not a duration": {"annotations": {f"{R}initializing-timeout": "soon"}},
         "rayClusterConfig.enableInTreeAutoscaling: in a queue": {
             "queue": "main",

@@ -70,7 +70,8 @@ def test_rays_autoscaler_grows_a_cluster_into_its_quota_and_shrinks_it_again(tea
     options["env"] = [{"name": name, "value": value} for name, value in env.items()]
     spec = real_cluster(group(groupName="small", maxReplicas=9), head=group(0), authOptions={"mode": "token"})
     spec |= {"enableInTreeAutoscaling": True, "autoscalerOptions": options}
-    cluster = team.submit("RayCluster", "auto", spec, queue="main", annotations=ELASTIC)
+    secured = {"roadstead.dev/mtls": str(crd == "v1").lower()}
+    cluster = team.submit("RayCluster", "auto", spec, queue="main", annotations=ELASTIC | secured)
     in_state(team, cluster, "ready")
     team.uses(2)
 

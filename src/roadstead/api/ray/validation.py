@@ -56,6 +56,9 @@ def check_spec(spec: RayClusterSpec, path: str, annotations: Mapping[str, str], 
     yield from _check_redis(spec, path, annotations)
     yield from _check_auth(spec, path, own=own)
     yield from _check_unsupported(spec, path)
+    if (type := spec.head_group_spec.service_type) not in ("", "ClusterIP", "NodePort", "LoadBalancer"):
+        problem = f"must be ClusterIP, NodePort or LoadBalancer, not {shown(type)}"
+        yield FieldError(f"{path}.headGroupSpec.serviceType", problem)
     if stated := plain(spec.head_group_spec.head_service).get("metadata", {}).get("name"):
         yield from check_service_name(stated, f"{path}.headGroupSpec.headService.metadata.name")
     if spec.upgrade_strategy and spec.upgrade_strategy.type and not own:

@@ -67,6 +67,7 @@ def check_job_spec(spec: RayJobSpec, path: str, annotations: Mapping[str, str]) 
         yield from _check_map(text, f"{path}.{name}")
     for name, number, least in (
         ("backoffLimit", spec.backoff_limit, 0),
+        ("submitterConfig.backoffLimit", spec.submitter_config.backoff_limit if spec.submitter_config else None, 0),
         ("ttlSecondsAfterFinished", spec.ttl_seconds_after_finished, 0),
         ("activeDeadlineSeconds", spec.active_deadline_seconds, 1),
         ("entrypointNumCpus", spec.entrypoint_num_cpus, 0),

@@ -24,6 +24,7 @@ class ServedRay(Served):
     crds = (RAY_CLUSTER_KIND, RAY_JOB_KIND, RAY_SERVICE_KIND, RAY_CRON_JOB_KIND)
 
     def __init__(self, yard: Yard) -> None:
+        self._client = yard.client
         self._switchboard = Switchboard(yard)
         clusters = Clusters(yard.cache)
         jobs = RayJobRunner(yard, clusters)
@@ -37,4 +38,4 @@ class ServedRay(Served):
         ]
 
     def hooks(self, schemas: TemplateSchema) -> list[Hook[Any]]:
-        return ray_hooks(schemas, self._switchboard)
+        return ray_hooks(schemas, self._client, self._switchboard)

@@ -149,6 +149,6 @@ class JobController(Generic[ObjectT]):
 
 def _belongs(workload: Workload, job: Object) -> bool:
     owner = workload.metadata.controller
-    if PART_ANNOTATION in workload.metadata.annotations:
+    if owner and PART_ANNOTATION in workload.metadata.annotations:
         return workload.metadata.labels.get(JOB_UID_LABEL) == job.metadata.uid
     return owner is not None and owner.uid == job.metadata.uid

@@ -98,7 +98,9 @@ class _Pass:
             self._clear_away()
         else:
             self._run()
-            conditions = said.while_running(service, self._status, visit.now)
+            refusal = visit.refusal(self._runner.clusters, stored.pending_service_status.ray_cluster_name)
+            hindrance = f"Its cluster cannot be made: {refusal.message}" if refusal else ""
+            conditions = said.while_running(service, self._status, hindrance, visit.now)
             self._effects += map(Wake, filter(None, [said.gives_up_at(service)]))
         before = {(each.type, each.reason) for each in stored.conditions}
         news = (each for each in conditions if (each.type, each.reason) not in before and each.message)

@@ -42,7 +42,8 @@ def while_suspended(service: RayService, *, has_children: bool, now: datetime) -
     return with_fact(conditions, SUSPENDED, not has_children, reason, "It has no cluster" * (not has_children), now)
 
 
-def while_running(service: RayService, status: RayServiceStatus, now: datetime) -> Conditions:
+def while_running(service: RayService, status: RayServiceStatus, hindrance: str, now: datetime) -> Conditions:
+    """`hindrance` is why its next cluster cannot be made."""
     conditions, generation = service.status.conditions, service.metadata.generation
     for type in (SUSPENDING, SUSPENDED):
         conditions = with_fact(conditions, type, False, "RayServiceResumed", "It is not suspended", now)
@@ -58,13 +59,14 @@ def while_running(service: RayService, status: RayServiceStatus, now: datetime) 
             service, conditions, TIMED_OUT, "It did not serve in time; change its spec to try again", now
         )
     else:
-        conditions = not_ready(service, conditions, INITIALIZING, "It has yet to serve", now)
+        conditions = not_ready(service, conditions, INITIALIZING, hindrance or "It has yet to serve", now)
 
     active, pending = status.active_service_status.ray_cluster_name, status.pending_service_status.ray_cluster_name
     reason, message = "NoActiveCluster", "It has no cluster that serves"
     if active:
         reason = "BothActivePendingClustersExist" if pending else "NoPendingCluster"
         message = f"{pending} is to take over from {active}" if pending else f"{active} is its only cluster"
+        message = hindrance or message
     return with_condition(
         conditions, UPGRADING, bool(active and pending), reason, message, now=now, generation=generation
     )
