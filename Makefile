@@ -8,7 +8,7 @@ demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
 
 test: lint ## Every check and every test
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs"
 	$(BIN)/python -m bench $(ARGS)

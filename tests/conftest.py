@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -10,14 +11,17 @@ from tests.support.kubectl import Kubectl
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
 
+# Real Ray and torch take minutes and most of two cores. So they go first, and one after another.
+HEAVY = {Path(__file__).parent / f"node/test_{name}.py" for name in ("codeflare", "distributed", "ray", "training")}
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
         if "programs" in item.fixturenames:
             item.add_marker(pytest.mark.cluster)
-    # Real programs take minutes, and one worker must not begin them when the others are done.
-    items.sort(key=lambda item: item.path.parent.name != "node")
+        item.add_marker(pytest.mark.xdist_group("heavy" if item.path in HEAVY else item.nodeid.partition("::")[0]))
+    items.sort(key=lambda item: item.path not in HEAVY)
 
 
 @pytest.fixture(scope="session")
