@@ -7,7 +7,9 @@ BIN := .venv/bin
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
 
+# Tests start Roadstead hundreds of times, often as a user who cannot write bytecode here, so it is compiled first.
 test: lint ## Every check and every test
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
 
 bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs"
@@ -34,5 +36,5 @@ $(UV):
 	.tools/bin/pip install --quiet --disable-pip-version-check "uv>=0.8"
 
 .venv/.synced: pyproject.toml uv.lock | $(UV)
-	$(UV) sync --frozen --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+	$(UV) sync --frozen --compile-bytecode --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
 	touch $@
