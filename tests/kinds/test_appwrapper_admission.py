@@ -147,7 +147,7 @@ def test_late_news_of_a_component_does_not_fail_it_and_without_hooks_nothing_is_
             wrapper = wrap(team, job())
             team.until(wrapper, lambda latest: says(latest, "PodsReady") == ("False", "InsufficientPodsReady"))
             in_phase(team, wrapper, "Running", 0)
-            assert len(proxy.requests("POST", "/jobs$")) == 1
+            assert len(proxy.requests("POST", "/jobs$", when=lambda sent: "dryRun" not in sent.query)) == 1
             unchecked = wrap(team, job("later"), name="later", spec={"suspend": True})
         for sort in ("mutating", "validating"):
             team.api.call("DELETE", f"/apis/admissionregistration.k8s.io/v1/{sort}webhookconfigurations/roadstead")
