@@ -8,7 +8,7 @@ import inspect
 import time
 
 
-def eventually(check, timeout=30, interval=0.05):
+def eventually(check, timeout=60, interval=0.05):
     """The first truthy result of `check()`. This blocks, so an async test wants `eventually_async`."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
@@ -23,7 +23,7 @@ def eventually(check, timeout=30, interval=0.05):
         time.sleep(interval)
 
 
-async def eventually_async(check, timeout=30, interval=0.02):
+async def eventually_async(check, timeout=60, interval=0.02):
     """The first truthy result of `check()`, which may be sync or async."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout

@@ -73,7 +73,7 @@ class Election:
         if self.leading():
             self._safe_until = 0
             with suppress(RoadsteadError, TimeoutError):
-                async with asyncio.timeout(self._terms.period):
+                async with asyncio.timeout(self._terms.deadline / 5):
                     lease = await self._client.get(LEASES, self._terms.name, self._terms.namespace)
                     if lease and lease.spec.holder_identity == self.identity:
                         await self._store(lease, {"holderIdentity": None})

@@ -47,6 +47,9 @@ class _Init:
                     self._start(socket.socket(fileno=descriptors[0]), descriptors[1:])
 
     def _start(self, channel: socket.socket, streams: list[int]) -> None:
+        if not self._children:  # The container's own command, which may log through /proc/1/fd/1 from its first moment.
+            for number in (1, 2):
+                os.dup2(streams[number], number)
         problem = ""
         try:
             with channel.makefile("rb") as lines:
@@ -63,9 +66,6 @@ class _Init:
             )
         except (OSError, ValueError) as error:
             problem = json.dumps([getattr(error, "errno", None), getattr(error, "strerror", str(error))])
-        if list(self._children) == [channel]:  # The container's own command. Others log through /proc/1/fd/1.
-            for number in (1, 2):
-                os.dup2(streams[number], number)
         for each in streams:
             os.close(each)
         _say(channel, problem)
