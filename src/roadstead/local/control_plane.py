@@ -1,6 +1,7 @@
 """A real Kubernetes control plane, as child processes that keep everything in one folder."""
 
 import asyncio
+import os
 import platform
 import socket
 import ssl
@@ -193,8 +194,9 @@ class ControlPlane:
         ]
 
     def _spawn(self, program: Path, *flags: str) -> Process:
-        # The user's environment is left out: ETCD_* would override flags, and KUBERNETES_* name some other cluster.
+        # Little of the user's environment goes along: ETCD_* would override flags, KUBERNETES_* name another cluster.
         env = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else {}
+        env |= {name: os.environ[name] for name in ("GOGC", "GOMEMLIMIT") if name in os.environ}
         process = Process(program.name, [program, *flags], self.logs / f"{program.name}.log", cwd=self._run, env=env)
         self.processes.append(process)
         return process
