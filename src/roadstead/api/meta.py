@@ -75,6 +75,8 @@ class Resource(Generic[ObjectT_co]):
     namespaced: bool = True
     label_selector: str = ""
     field_selector: str = ""
+    only_in: str = ""
+    """A namespace, for a collection that is not listed and watched across all."""
 
     @property
     def api_version(self) -> str:
@@ -85,9 +87,9 @@ class Resource(Generic[ObjectT_co]):
         """`plural.group`, which is also the name of a custom kind's CRD."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
-    def where(self, *, labels: str = "", fields: str = "") -> Self:
+    def where(self, *, labels: str = "", fields: str = "", namespace: str = "") -> Self:
         """The part of this collection that matches the selectors."""
-        return replace(self, label_selector=labels, field_selector=fields)
+        return replace(self, label_selector=labels, field_selector=fields, only_in=namespace)
 
     def owner_reference(self, owner: Object) -> OwnerReference:
         """The reference that makes `owner`, an object of this kind, the controller of another."""

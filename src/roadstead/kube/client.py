@@ -157,7 +157,7 @@ class Client:
         """One consistent and current view of the collection."""
         query = {**_selectors(resource), "limit": str(PAGE_SIZE)}
         while True:
-            answer = await self.request("GET", path_of(resource, namespace), query=query)
+            answer = await self.request("GET", path_of(resource, namespace or resource.only_in), query=query)
             try:
                 page = decode_stored(answer, Page)
             except msgspec.DecodeError as error:
@@ -180,7 +180,8 @@ class Client:
         """Changes and bookmarks after the version `since`, until the server ends the stream after about `seconds`."""
         query = {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": str(since)}
         query |= {"timeoutSeconds": str(seconds), **_selectors(resource)}
-        async with self._open("GET", path_of(resource), query, None, "json", seconds + CONNECT_SECONDS) as response:
+        path = path_of(resource, resource.only_in)
+        async with self._open("GET", path, query, None, "json", seconds + CONNECT_SECONDS) as response:
             unfinished = b""
             async for chunk in response.content.iter_any():
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
