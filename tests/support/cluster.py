@@ -16,10 +16,10 @@ def run_to_completion(coroutine):
 
 
 @contextmanager
-def running_control_plane(programs, *, controllers=False, disable_admission=(), folder=None):
+def running_control_plane(programs, *, controllers=False, folder=None, **options):
     """A started `ControlPlane`, in a temporary folder unless one is given."""
     with tempfile.TemporaryDirectory(prefix="roadstead-test-") as temporary:
-        plane = ControlPlane(folder or Path(temporary), programs, durable=False, disable_admission=disable_admission)
+        plane = ControlPlane(folder or Path(temporary), programs, durable=False, **options)
         try:
             run_to_completion(plane.start())
             if controllers:

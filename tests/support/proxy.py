@@ -29,6 +29,7 @@ import ssl
 import tempfile
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
@@ -51,6 +52,8 @@ class Request:
     arrived: float = field(default_factory=time.monotonic)
     status: int | None = None
     """The API server's answer once it has given one, even if that is held or lost; or else the injected one."""
+    expired: bool = False
+    """Whether the client has been passed the API server's 410, which a watch brings as its last event."""
 
     @property
     def json(self):
@@ -88,15 +91,16 @@ class Rule:
 
 
 class Proxy:
-    def __init__(self, plane):
+    def __init__(self, plane, *, remember=None):
+        """With `remember`, only so many of the latest requests are kept."""
         self._plane = plane
-        self._log = []
+        self._log = deque(maxlen=remember)
         self._rules = []
         self._watches = {}
 
     def requests(self, method="", path="", when=None):
         """What has arrived so far, in order."""
-        return [each for each in list(self._log) if each.matches(method, path, when)]
+        return [each for each in self._log.copy() if each.matches(method, path, when)]
 
     def hold(self, method="", path="", *, when=None, times=math.inf):
         """Forward requests only on release, even if their sender has given up or died by then."""
@@ -151,7 +155,8 @@ class Proxy:
         self._folder.cleanup()
 
     def _add(self, *settings):
-        self._rules.append(rule := Rule(self._loop, *settings))
+        rule = Rule(self._loop, *settings)
+        self._rules = [*(each for each in self._rules if not each.released.is_set()), rule]
         return rule
 
     def _run(self, coroutine):
@@ -233,6 +238,7 @@ class Proxy:
                     rule.hits.append(request)
                     await rule.released.wait()
             await response.write(chunk)
+            request.expired |= b'"reason":"Expired","code":410' in chunk
         return response
 
 

@@ -59,8 +59,15 @@ class ControlPlane:
     """
 
     def __init__(
-        self, folder: Path, programs: Programs, *, durable: bool = True, disable_admission: Sequence[str] = ()
+        self,
+        folder: Path,
+        programs: Programs,
+        *,
+        durable: bool = True,
+        disable_admission: Sequence[str] = (),
+        flags: Sequence[str] = (),
     ) -> None:
+        """`flags` are further ones for kube-apiserver."""
         self.folder = folder.absolute()
         self.programs = programs
         self.processes: list[Process] = []
@@ -70,8 +77,10 @@ class ControlPlane:
         self.logs = self.folder / "logs"
         self._pki = self.folder / "pki"
         self._run = self.folder / "run"
+        self.etcd_socket = self._run / _ETCD_SOCKET
         self._durable = durable
         self._disable_admission = disable_admission
+        self._flags = flags
         self._port = 0
 
     @property
@@ -112,6 +121,13 @@ class ControlPlane:
         )
         await self._wait_for(manager, "/api/v1/namespaces/default/serviceaccounts/default")
 
+    async def restart_api_server(self) -> None:
+        """Kill kube-apiserver, and return once another answers in its place."""
+        (server,) = (each for each in self.processes if each.name == self.programs.api_server.name)
+        self.processes.remove(server)
+        server.stop()
+        await self._start_api_server()
+
     def check(self) -> None:
         """Raise if any program has ended."""
         for process in self.processes:
@@ -125,8 +141,7 @@ class ControlPlane:
             process.stop(grace=5 if process.name == "etcd" and self._durable else 0)
 
     async def _start_etcd(self) -> None:
-        listening = self._run / _ETCD_SOCKET
-        listening.unlink(missing_ok=True)
+        self.etcd_socket.unlink(missing_ok=True)
         etcd = self._spawn(
             self.programs.etcd,
             "--data-dir=../etcd",
@@ -142,7 +157,7 @@ class ControlPlane:
         )
         # kube-apiserver would back off for a second if it found no socket.
         deadline = asyncio.get_running_loop().time() + START_TIMEOUT
-        while not listening.exists():
+        while not self.etcd_socket.exists():
             await self._pause(etcd, deadline)
 
     async def _start_api_server(self) -> None:
@@ -191,6 +206,7 @@ class ControlPlane:
             f"--disable-admission-plugins={','.join(self._disable_admission)}",
             # With conda-forge's etcd 3.4, this feature breaks every watch that names no resource version.
             "--feature-gates=WatchList=false",
+            *self._flags,
         ]
 
     def _spawn(self, program: Path, *flags: str) -> Process:
