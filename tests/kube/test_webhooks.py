@@ -1,19 +1,22 @@
 import asyncio
 import json
 import socket
+from contextlib import asynccontextmanager
 
 import pytest
 
 from roadstead.api.core import NAMESPACES
 from roadstead.api.meta import FieldError, LabelSelector
 from roadstead.errors import RoadsteadError
-from roadstead.kube import webhooks
+from roadstead.kube import hook_registry
 from roadstead.kube.admission import Hook, Verdict, differs
+from roadstead.kube.authority import new_trust
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of
 from roadstead.kube.controller import Controller
 from roadstead.kube.credentials import Credentials, find_credentials
 from roadstead.kube.effects import Priority, create, patch
+from roadstead.kube.hook_registry import HookRegistry
 from roadstead.kube.kubeconfig import Destination, read_kubeconfig
 from roadstead.kube.webhooks import Endpoint, WebhookServer
 from roadstead.kube.writer import Writer
@@ -31,10 +34,16 @@ def api_server(control_plane):
         yield plane
 
 
+@asynccontextmanager
+async def serving(client, endpoint=LOOPBACK):
+    server = WebhookServer(endpoint, new_trust())
+    async with server.serving():
+        yield HookRegistry(client, server)
+
+
 @pytest.fixture
 async def server(admin):
-    server = WebhookServer(admin, LOOPBACK)
-    async with server.serving():
+    async with serving(admin) as server:
         yield server
         await server.register([])
 
@@ -194,8 +203,7 @@ async def test_of_two_registrations_at_once_the_later_counts(server, maps):
 
 
 async def test_hooks_fail_closed_until_a_new_server_takes_over(server, admin, maps):
-    earlier = WebhookServer(admin, LOOPBACK)
-    async with earlier.serving():
+    async with serving(admin) as earlier:
         await earlier.register([NO_RED])
     with pytest.raises(ApiError, match="failed calling webhook") as failure:
         await maps.put("a", colour="blue")
@@ -213,17 +221,16 @@ async def test_a_hook_that_crashes_refuses_the_request_and_says_where_to_look(se
 
 
 async def test_hooks_that_the_api_server_cannot_reach_are_reported(api_server, monkeypatch):
-    monkeypatch.setattr(webhooks, "PROBE_SECONDS", 1)
-    async with Client(find_credentials(api_server.kubeconfig)) as client:
-        server = WebhookServer(client, Endpoint("127.0.0.1", 0, service="absent", namespace="default"))
-        async with server.serving():
-            with pytest.raises(RoadsteadError, match=r"cannot reach the webhooks \(.*\); check the Service\.$"):
-                await server.register([])
+    monkeypatch.setattr(hook_registry, "PROBE_SECONDS", 1)
+    endpoint = Endpoint("127.0.0.1", 0, service="absent", namespace="default")
+    async with Client(find_credentials(api_server.kubeconfig)) as client, serving(client, endpoint) as server:
+        with pytest.raises(RoadsteadError, match=r"cannot reach the webhooks \(.*\); check the Service\.$"):
+            await server.register([])
 
 
 async def test_a_port_in_use_is_reported(admin):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         with pytest.raises(RoadsteadError, match=rf"on 127.0.0.1:{port} \(address already in use\); set another"):
-            async with WebhookServer(admin, Endpoint("127.0.0.1", port)).serving():
+            async with serving(admin, Endpoint("127.0.0.1", port)):
                 pass

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from roadstead.cli.options import Context, Kubeconfig
+from roadstead.errors import RoadsteadError
 
 
 class LogFormat(StrEnum):
@@ -31,6 +32,9 @@ def run(
             "--local", help="For an API server on this machine: install the CRDs and webhooks, take no Lease."
         ),
     ] = False,
+    service: Annotated[
+        str, typer.Option(metavar="NAME", help="The Service whose port 443 leads to the webhooks, in an installation.")
+    ] = "",
     log_format: Annotated[
         LogFormat | None, typer.Option(help="How to log; else text on a terminal, and json otherwise.")
     ] = None,
@@ -42,5 +46,7 @@ def run(
     from roadstead.operator.logs import logging_to_stderr
     from roadstead.operator.main import run_operator
 
+    if local and service:
+        raise RoadsteadError("With --local the webhooks are reached without a Service; leave out one of the two.")
     with logging_to_stderr(log_level, log_format):
-        run_operator(kubeconfig, context, config, local=local)
+        run_operator(kubeconfig, context, config, local=local, service=service)

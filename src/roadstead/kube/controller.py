@@ -40,7 +40,8 @@ class Controller:
         self._to_land: dict[str, int] = {}  # how many writes of its latest run a failing key still waits for
 
     def add(self, key: str, after: float = 0) -> None:
-        self._queue.add(key, after)
+        if not self._writer.idle:
+            self._queue.add(key, after)
 
     def retract(self, key: str) -> None:
         """Send nothing more for `key` until it has been reconciled again."""

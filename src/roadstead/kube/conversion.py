@@ -13,8 +13,10 @@ from roadstead.errors import RoadsteadError
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, RequestError, path_of, typed
 from roadstead.kube.crds import DEFINITIONS, Definition
+from roadstead.kube.hook_registry import HookRegistry
 from roadstead.kube.informer import Informer
-from roadstead.kube.webhooks import PROBE_LABEL, WebhookServer
+from roadstead.kube.probe import PROBE_LABEL
+from roadstead.kube.webhooks import WebhookServer
 
 log = logging.getLogger(__name__)
 
@@ -30,11 +32,13 @@ class Conversion:
         client: Client,
         cache: Cache,
         server: WebhookServer,
+        registry: HookRegistry,
         kinds: Sequence[CustomKind],
         may_write: Callable[[], bool] = lambda: True,
     ) -> None:
         self._client = client
         self._server = server
+        self._registry = registry
         self._may_write = may_write
         self._definitions = {
             kind.resource.qualified_name: (
@@ -125,4 +129,4 @@ class Conversion:
                 return error.message if "conversion webhook" in error.message else ""
             return ""
 
-        await self._server.await_calls(attempt)
+        await self._registry.await_calls(attempt)

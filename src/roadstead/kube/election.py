@@ -45,27 +45,36 @@ class Terms:
     period: float = 2
 
 
+LOOKOUT = 0.25
+"""Seconds between a standby's looks at the Lease."""
+
+
 class Election:
     def __init__(self, client: Client, terms: Terms) -> None:
         self.identity = f"{socket.gethostname()}_{secrets.token_hex(8)}"
         self._client = client
         self._terms = terms
         self._safe_until = 0.0
+        self._warned_at = -math.inf
         self._seen: tuple[_LeaseSpec, float] | None = None
 
     def leading(self) -> bool:
         return time.monotonic() < self._safe_until
 
+    @property
+    def _allowed_before(self) -> bool:
+        return bool(self._safe_until or self._seen)
+
     async def win(self) -> None:
-        while not await self._try():
-            await asyncio.sleep(self._terms.period)
+        while not await self.attempt():
+            await asyncio.sleep(min(self._terms.period, LOOKOUT))
 
     async def hold(self) -> None:
         """Renew until that fails for too long, then raise: what was assumed as leader cannot be trusted again."""
         while self.leading():
             await asyncio.sleep(self._terms.period)
             with suppress(TimeoutError, ApiError):
-                await asyncio.wait_for(self._try(), self._safe_until - time.monotonic())
+                await asyncio.wait_for(self.attempt(), self._safe_until - time.monotonic())
         raise RoadsteadError(f"The Lease {self._terms.name} could not be renewed in time; start the operator again.")
 
     async def resign(self) -> None:
@@ -78,7 +87,8 @@ class Election:
                     if lease and lease.spec.holder_identity == self.identity:
                         await self._store(lease, {"holderIdentity": None})
 
-    async def _try(self) -> bool:
+    async def attempt(self) -> bool:
+        """Take or renew the Lease, if that is possible now."""
         began = time.monotonic()
         try:
             async with asyncio.timeout(self._terms.deadline / 2):  # One request that hangs must not cost the Lease.
@@ -88,9 +98,13 @@ class Election:
                     return False
                 await self._store(lease, self._claim(lease))
         except (RequestError, TimeoutError) as error:
-            if isinstance(error, ApiError) and error.status in (401, 403, 404):
+            status = error.status if isinstance(error, ApiError) else 0
+            # Later, such a refusal comes from an API server that is starting, or for a token about to be replaced.
+            if status in (401, 403, 404) and not self._allowed_before:
                 raise
-            log.warning("Taking the Lease %s will be tried again: %s", self._terms.name, str(error) or "no answer")
+            if status != 409 and began > self._warned_at + self._terms.period:
+                self._warned_at = began
+                log.warning("Taking the Lease %s will be tried again: %s", self._terms.name, str(error) or "no answer")
             return False
         self._safe_until = began + self._terms.deadline
         return self.leading()

@@ -49,9 +49,10 @@ class Endpoint:
         return f"{self.service}.{self.namespace}.svc" if self.service else self.direct_host
 
 
-def server_tls(authority: Identity, host: str) -> ssl.SSLContext:
+def server_tls(authority: Identity, host: str, context: ssl.SSLContext | None = None) -> ssl.SSLContext:
+    """A `context` that is in use shows the new certificate from its next connection on."""
     identity = issue("roadstead", authority, hosts=[host])
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context = context or ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     load_identity(context, identity.certificate_pem, key_pem(identity.key))
     return context
 

@@ -1,12 +1,10 @@
-"""Serves admission hooks and conversion over TLS with a certificate of its own, and registers the hooks."""
+"""Serves admission hooks and conversion, over TLS with a certificate of its own."""
 
 import asyncio
-import json
 import logging
-import secrets
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from typing import Any
 
 import msgspec
@@ -15,31 +13,21 @@ from aiohttp import web
 from roadstead.api.address import Address
 from roadstead.api.conversion import Converter
 from roadstead.api.crd import CustomKind
-from roadstead.api.meta import LabelSelector, Object, Resource, object_key
+from roadstead.api.meta import object_key
 from roadstead.api.model import Json, Model, decode, encode
-from roadstead.errors import RoadsteadError
-from roadstead.kube.access import Caller
-from roadstead.kube.admission import Hook, Request, Review, Verdict
-from roadstead.kube.certificates import issue
-from roadstead.kube.client import CONTROLLER_MANAGER, ApiError, Client, path_of, typed
-from roadstead.kube.continuity import Kept, keep, recall
-from roadstead.kube.events import EVENTS
+from roadstead.kube.admission import Hook, Request
+from roadstead.kube.authority import Trust
+from roadstead.kube.certificates import Identity
 from roadstead.kube.listener import Endpoint, listening, server_tls
 from roadstead.kube.nesting import decode_stored
+from roadstead.kube.probe import PROBES
 
 log = logging.getLogger(__name__)
 
-CONFIGURATION_NAME = "roadstead"
 MAX_REVIEW_BYTES = 8 * 1024 * 1024  # An object and its old version, of up to 3 MiB each.
-PROBE_LABEL = "roadstead.dev/webhook-probe"
-PROBE_SECONDS = 30
+CONVERSION_PATH = "/convert"
 CONVERSION_PAUSE = 0.2
 """The API server converts each write for its cache of the earlier version, one by one. This slows that work down."""
-
-_CONFIGURATIONS = {
-    mutating: Resource("admissionregistration.k8s.io", "v1", kind, f"{kind.lower()}s", Object, namespaced=False)
-    for mutating, kind in ((True, "MutatingWebhookConfiguration"), (False, "ValidatingWebhookConfiguration"))
-}
 
 
 class _AdmissionReview(Model):
@@ -56,79 +44,60 @@ class _ConversionReview(Model):
     request: _ConversionRequest
 
 
-class _Identified(Model):
-    user_info: Caller
-
-
-class _SelfReview(Model):
-    status: _Identified
-
-
 class WebhookServer:
     def __init__(
         self,
-        client: Client,
         endpoint: Endpoint,
+        trust: Trust,
         kinds: Sequence[CustomKind] = (),
         can_wait: Callable[[str], bool] = lambda kind: False,
     ) -> None:
         """It converts between the versions of `kinds`; a single object after a pause, while its kind `can_wait`."""
+        self.endpoint = endpoint
+        self.trust = trust
+        """What the API server is told to trust."""
+        self.signer = trust.authority
+        """Whose certificate it shows. After a renewal, that follows only once the API server has been told."""
+        self.hooks: Sequence[Hook[Any]] = ()
         self._can_wait = can_wait
         self._converters = {(kind.resource.group, kind.resource.kind): Converter(kind) for kind in kinds}
-        self._client = client
-        self._endpoint = endpoint
         self._port = endpoint.port
-        self._authority = issue("roadstead-webhook-ca")
-        self._hooks: dict[str, Hook[Any]] = {}
-        self._probed: set[tuple[bool, str]] = set()
-        self._registering = asyncio.Lock()
+        self._tls = server_tls(self.signer, endpoint.server_name)
+        self._hooks: dict[str, Hook[Any]] = {hook.name: hook for hook in PROBES}
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[Address]:
-        """One that converts takes up the authority, and if any port will do the port, of the one before it."""
-        # Without a Service, the operator's own namespace need not exist.
-        namespace = self._endpoint.namespace or "kube-system"
-        if kept := await recall(self._client, namespace) if self._converters else None:
-            self._authority = kept.authority
-            if self._port == 0 and _is_free(self._endpoint.host, kept.port):
-                self._port = kept.port
-        async with self._listening() as address:
-            self._port = address.port
-            if self._converters and kept != (now := Kept(self._authority, self._port)):
-                await keep(self._client, namespace, now)
-            yield address
-
-    def _listening(self) -> AbstractAsyncContextManager[Address]:
+        """If any port will do, it takes that of the server before it."""
+        host = self.endpoint.host
+        port = self._port or (self.trust.port if _is_free(host, self.trust.port) else 0)
         app = web.Application(client_max_size=MAX_REVIEW_BYTES)
         app.router.add_post("/admit/{hook}", self._admit)
-        app.router.add_post("/convert", self._convert)
-        address, tls = Address(self._endpoint.host, self._port), server_tls(self._authority, self._endpoint.server_name)
-        return listening(app, address, tls, what="webhooks", keys="webhook.host or webhook.port")
+        app.router.add_post(CONVERSION_PATH, self._convert)
+        keys = "webhook.host or webhook.port"
+        async with listening(app, Address(host, port), self._tls, what="webhooks", keys=keys) as address:
+            self._port = address.port
+            yield address
+
+    def serve(self, hooks: Sequence[Hook[Any]]) -> None:
+        """Earlier hooks of other names are still answered, since the API server may not have heard of the change."""
+        self.hooks = hooks
+        self._hooks |= {hook.name: hook for hook in hooks}
+
+    def sign_with(self, authority: Identity) -> None:
+        self.signer = authority
+        server_tls(authority, self.endpoint.server_name, self._tls)
 
     @property
     def conversion_config(self) -> Json:
         """The `clientConfig` for a CRD, once the server is serving."""
-        return self._client_config("/convert")
+        return self.client_config(CONVERSION_PATH)
 
-    async def register(self, hooks: Sequence[Hook[Any]]) -> None:
-        """Make these the only hooks, and return once the API server is seen to call them."""
-        async with self._registering:
-            await self._await_probes(await self.announce(hooks))
-
-    async def announce(self, hooks: Sequence[Hook[Any]]) -> str:
-        """The first half of `register`, which needs no call to arrive. Returns what marks this registration."""
-        token = secrets.token_hex(8)
-        hooks = [*hooks, self._probe(True, token), self._probe(False, token)]
-        self._hooks |= {hook.name: hook for hook in hooks}
-        # We check our own writes before making them, and to be asked again would double their cost.
-        not_ours = (
-            f"request.userInfo.username != {json.dumps(await self._username())}"
-            f" || request.?options.?fieldManager.orValue('') != '{CONTROLLER_MANAGER}'"
-        )
-        for mutating, resource in _CONFIGURATIONS.items():
-            entries = [self._entry(hook, not_ours) for hook in hooks if hook.mutating == mutating]
-            await self._client.apply(resource, {"metadata": {"name": CONFIGURATION_NAME}, "webhooks": entries})
-        return token
+    def client_config(self, path: str) -> Json:
+        endpoint, trust = self.endpoint, {"caBundle": self.trust.bundle}
+        if endpoint.service:
+            service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": endpoint.service_port}
+            return {"service": service | {"path": path}, **trust}
+        return {"url": f"https://{Address(endpoint.direct_host, self._port)}{path}", **trust}
 
     async def _admit(self, http: web.Request) -> web.Response:
         if (hook := self._hooks.get(http.match_info["hook"])) is None:
@@ -166,81 +135,6 @@ class WebhookServer:
             response = {"uid": request.uid, "result": {"status": "Failure", "message": message}}
         review = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "ConversionReview", "response": response}
         return web.Response(body=encode(review), content_type="application/json")
-
-    def _client_config(self, path: str) -> Json:
-        endpoint, trust = self._endpoint, {"caBundle": self._authority.certificate_pem}
-        if endpoint.service:
-            service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": endpoint.service_port}
-            return {"service": service | {"path": path}, **trust}
-        return {"url": f"https://{Address(endpoint.direct_host, self._port)}{path}", **trust}
-
-    def _entry(self, hook: Hook[Any], not_ours: str) -> Json:
-        resource = hook.resource
-        # One expression, since of several the API server works out all, even after one has said no.
-        sender = f"!({not_ours})" if hook.own_writes else not_ours
-        wanted = f"({sender}) && ({hook.condition})" if hook.condition else sender
-        return {
-            "name": f"{hook.name}.roadstead.dev",
-            "clientConfig": self._client_config(f"/admit/{hook.name}"),
-            "rules": [
-                {
-                    "apiGroups": [resource.group],
-                    "apiVersions": [resource.version],
-                    "resources": [f"{resource.plural}/{hook.subresource}".rstrip("/")],
-                    "operations": hook.operations,
-                }
-            ],
-            "matchPolicy": "Equivalent",  # A request in another version is converted for the hook.
-            "objectSelector": hook.objects,
-            "namespaceSelector": hook.namespaces,
-            "matchConditions": [{"name": "wanted", "expression": wanted}],
-            "failurePolicy": "Ignore" if hook.own_writes else "Fail",
-            "timeoutSeconds": 1 if hook.own_writes else 10,
-            "sideEffects": "None",
-            "admissionReviewVersions": ["v1"],
-        } | ({"reinvocationPolicy": "IfNeeded"} if hook.mutating else {})
-
-    async def _username(self) -> str:
-        question = {"apiVersion": "authentication.k8s.io/v1", "kind": "SelfSubjectReview"}
-        answer = await self._client.request("POST", "/apis/authentication.k8s.io/v1/selfsubjectreviews", question)
-        return decode(answer, _SelfReview).status.user_info.username
-
-    def _probe(self, mutating: bool, token: str) -> Hook[Object]:
-        """A hook that only this registration has. The API server takes in a configuration whole, or not yet."""
-
-        def note(_: Review[Object]) -> Verdict:
-            self._probed.add((mutating, token))
-            return Verdict()
-
-        name = f"{'mutating' if mutating else 'validating'}-probe"
-        return Hook(name, EVENTS, note, ("CREATE",), mutating, objects=LabelSelector(match_labels={PROBE_LABEL: token}))
-
-    async def _await_probes(self, token: str) -> None:
-        metadata = {"name": "roadstead-probe", "labels": {PROBE_LABEL: token}}
-        probe = typed(EVENTS, {"metadata": metadata, "involvedObject": {"kind": "Namespace", "name": "default"}})
-        query = {"dryRun": "All", "fieldManager": "roadstead-probe"}
-        self._probed.clear()
-
-        async def attempt() -> str:
-            problem = "it never called them"
-            try:
-                await self._client.request("POST", path_of(EVENTS, "default"), probe, query=query)
-            except ApiError as error:
-                problem = error.message
-            return "" if self._probed >= {(True, token), (False, token)} else problem
-
-        await self.await_calls(attempt)
-
-    async def await_calls(self, attempt: Callable[[], Awaitable[str]]) -> None:
-        """Repeat `attempt`, which should make the API server call us, until it has no problem to report."""
-        problem = "it did not answer"
-        try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                while problem := await attempt():
-                    await asyncio.sleep(0.02)
-        except TimeoutError:
-            way_out = "check the Service" if self._endpoint.service else "--local needs an API server on this machine"
-            raise RoadsteadError(f"The API server cannot reach the webhooks ({problem}); {way_out}.") from None
 
 
 def _is_free(host: str, port: int) -> bool:

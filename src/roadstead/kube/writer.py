@@ -8,6 +8,7 @@ import logging
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Protocol, TypeAlias
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 
 CONCURRENCY = 32
 CONTESTED_CONCURRENCY = 2
+FINISH_SECONDS = 1.5
 TURN = 16
 """Every so many sends, the write that has waited longest goes, whatever its priority."""
 
@@ -33,6 +35,9 @@ BACKGROUND_TURN = 4
 SETTLING = 0.5
 """Seconds for which they are held, since the message of a Workload that is admitted meanwhile need not be written."""
 RECHECK = 0.05
+
+_ADMISSIONS = Priority.ADMISSION, Priority.CONTESTED
+"""One that landed after the next leader had read the cluster would hold quota that the next leader takes for free."""
 
 _AS_CONTROLLER = {"fieldManager": CONTROLLER_MANAGER, "fieldValidation": "Ignore"}  # Nobody would read a warning.
 _AS_USER = _AS_CONTROLLER | {"fieldManager": f"{CONTROLLER_MANAGER}-for-owner"}
@@ -64,8 +69,14 @@ class _Ticket:
 
 
 class Writer:
-    def __init__(self, client: Client, cache: Cache, may_write: Callable[[], bool] = lambda: True) -> None:
+    def __init__(
+        self, client: Client, cache: Cache, may_write: Callable[[], bool] = lambda: True, margin: float | None = None
+    ) -> None:
+        """`margin` is the least time, in seconds, from a write that `may_write` allows until another process leads."""
         self.events = EventLog(client)
+        self.idle = False
+        """It is to send nothing more, so its controllers need not note what there is to do."""
+        self._for_admissions = _AS_CONTROLLER | ({"timeout": f"{margin:f}s"} if margin else {})
         self._client = client
         self._cache = cache
         self._may_write = may_write
@@ -119,6 +130,15 @@ class Writer:
         heads = (tickets[0] for tickets in self._busy.values())
         return [each.write for each in heads if each.author is author and each.subject == subject]
 
+    async def finish(self) -> bool:
+        """Send nothing more, and wait a little for answers. False if an admission is still on its way."""
+        self.idle = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(FINISH_SECONDS):
+                while self._busy:
+                    await asyncio.sleep(0.005)
+        return not any(tickets[0].write.priority in _ADMISSIONS for tickets in self._busy.values())
+
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
         async with asyncio.TaskGroup() as group:
@@ -133,6 +153,8 @@ class Writer:
     def _dispatch(self, group: asyncio.TaskGroup) -> float | None:
         """Start all that can start. Returns how soon to look again even if nothing happens."""
         now = time.monotonic()
+        if self.idle:
+            return None
         if now < self._paused_until:
             return self._paused_until - now
 
@@ -204,7 +226,8 @@ class Writer:
         write = ticket.write
         try:
             self._check_lease()
-            query = _AS_USER if write.as_user else _AS_CONTROLLER
+            query = self._for_admissions if write.priority in _ADMISSIONS else _AS_CONTROLLER
+            query = _AS_USER if write.as_user else query
             body = await self._client.request(
                 write.method, write.path, write.body, query=query, content_type=write.content_type
             )

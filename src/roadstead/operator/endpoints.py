@@ -13,6 +13,12 @@ log = logging.getLogger(__name__)
 
 HEALTH_PORT, VISIBILITY_PORT, METRICS_PORT, WEBHOOK_PORT = 8081, 8082, 8443, 9443
 VISIBILITY_SERVICE = "kueue-visibility-server"
+LEADER_LABEL = "roadstead.dev/leader"
+"""On the leader's pod, while the visibility API is configured: no other replica knows the order of the queues."""
+
+
+def visibility_service(service: str) -> str:
+    return f"{service}-visibility"
 
 
 class _Port(Model):
@@ -35,7 +41,9 @@ _SERVICES = Resource("", "v1", "Service", "services", _Service)
 class Endpoints:
     """With `local`, what the configuration leaves open is loopback and a free port, so that several can run at once."""
 
-    def __init__(self, settings: Configuration, local: bool) -> None:
+    def __init__(self, settings: Configuration, local: bool, service: str = "") -> None:
+        """`service` is that of an installation, which is taken as the manifests have it."""
+        self._service = service
         self._settings = settings
         self._local = local
         self.health = self._spelt(settings.health.health_probe_bind_address, HEALTH_PORT)
@@ -43,16 +51,21 @@ class Endpoints:
 
     async def webhooks(self, client: Client) -> Endpoint | None:
         webhook, service = self._settings.webhook, self._settings.internal_cert_management.webhook_service_name
+        address = self._address(webhook.host, webhook.port, WEBHOOK_PORT)
+        if self._service:
+            return Endpoint(*address, self._service, self._settings.namespace, needs_ready=True)
         return await self._behind(
             client,
             service,
-            self._address(webhook.host, webhook.port, WEBHOOK_PORT),
+            address,
             "no webhooks are registered: objects are not validated, v1beta1 is not converted, and a job that is not"
             " created suspended runs for a moment before it is stopped",
         )
 
     async def visibility(self, client: Client, server: VisibilityServer) -> Endpoint | None:
         address = self._address(server.bind_address, server.bind_port, VISIBILITY_PORT)
+        if self._service:
+            return Endpoint(*address, visibility_service(self._service), self._settings.namespace, needs_ready=True)
         return await self._behind(client, VISIBILITY_SERVICE, address, "the visibility API is not served")
 
     def _spelt(self, text: str, usual_port: int) -> Address | None:

@@ -86,3 +86,7 @@ def _enabled(settings: Configuration, queueable: dict[str, str]) -> set[str]:
     if missing := sorted(wanted - served.keys()):
         log.warning("integrations.frameworks names kinds that Roadstead does not queue: %s.", ", ".join(missing))
     return {served[name] for name in wanted & served.keys()}
+
+
+def crds(settings: Configuration) -> tuple[Any, ...]:
+    return CRDS

@@ -22,7 +22,9 @@ log = logging.getLogger(__name__)
 DEFAULT_NAMESPACE = "kueue-system"
 
 
-def run_operator(kubeconfig: Path | None, context: str | None, config_file: Path | None, *, local: bool) -> None:
+def run_operator(
+    kubeconfig: Path | None, context: str | None, config_file: Path | None, *, local: bool, service: str = ""
+) -> None:
     """Returns after SIGINT or SIGTERM. Raises `RoadsteadError` if it cannot start or go on."""
     config = load_config(config_file)
     credentials = find_credentials(kubeconfig, context)
@@ -33,7 +35,7 @@ def run_operator(kubeconfig: Path | None, context: str | None, config_file: Path
         namespace=config.settings.namespace or (pod.namespace if pod else DEFAULT_NAMESPACE)
     )
     collect_garbage_seldom()
-    uvloop.run(_until_signalled(_operate(credentials, settings, local)))
+    uvloop.run(_until_signalled(_operate(credentials, settings, local, service)))
 
 
 def collect_garbage_seldom() -> None:
@@ -56,6 +58,6 @@ async def _until_signalled(work: Coroutine[Any, Any, None]) -> None:
         raise first from first.__cause__
 
 
-async def _operate(credentials: Credentials, settings: Configuration, local: bool) -> None:
+async def _operate(credentials: Credentials, settings: Configuration, local: bool, service: str) -> None:
     async with Client(credentials) as client:
-        await Startup(client, settings, local).run()
+        await Startup(client, settings, local, service).run()

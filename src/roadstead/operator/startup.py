@@ -1,28 +1,33 @@
 """The order in which the operator's parts start. They stop in the reverse order."""
 
 import asyncio
+import gc
 import logging
-from contextlib import AsyncExitStack, suppress
+import socket
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
+from roadstead.api.duration import parse_duration
 from roadstead.api.kueue import visibility
 from roadstead.api.kueue.configuration import Configuration, VisibilityServer
-from roadstead.api.kueue.crds import KUEUE_KINDS
+from roadstead.api.meta import Object, ObjectMeta
 from roadstead.api.openapi import DOCUMENTS, TemplateSchema
+from roadstead.api.pods import PODS
 from roadstead.kube.access import Access
 from roadstead.kube.aggregation import AggregatedApi
 from roadstead.kube.api_services import Registration
 from roadstead.kube.client import Client
-from roadstead.kube.conversion import Conversion
 from roadstead.kube.crds import install_crds
 from roadstead.kube.election import Election, Terms
-from roadstead.kube.listener import Endpoint, log_address
-from roadstead.kube.webhooks import WebhookServer
-from roadstead.operator.endpoints import Endpoints
+from roadstead.kube.listener import log_address
+from roadstead.kube.retry import persistently
+from roadstead.operator.endpoints import LEADER_LABEL, Endpoints
 from roadstead.operator.health import Probes
-from roadstead.operator.kinds import CRDS
+from roadstead.operator.kinds import crds
 from roadstead.operator.logs import flush_log
 from roadstead.operator.metrics.exporter import PATH, Exporter
-from roadstead.operator.wiring import Operator
+from roadstead.operator.webhooks import Webhooks, serving_webhooks
+from roadstead.operator.wiring import Operator, Standby
 from roadstead.queueing.visibility.routes import visibility_routes
 
 log = logging.getLogger(__name__)
@@ -30,56 +35,56 @@ log = logging.getLogger(__name__)
 READY = "roadstead is ready"
 HEAD_START = 30.0
 """Seconds to wait for the cache behind a Service that needs readiness. It may be waiting for conversion."""
+LINGER = 5.0
+"""Seconds for which the webhooks are still answered after a signal, until the Service has stopped sending calls."""
 
 
 class Startup:
-    def __init__(self, client: Client, settings: Configuration, local: bool) -> None:
+    def __init__(self, client: Client, settings: Configuration, local: bool, service: str = "") -> None:
         self._client = client
         self._settings = settings
         self._local = local
-        terms = Terms(settings.namespace, settings.leader_election.resource_name)
+        self._marks_pod = bool(service and settings.visibility_server)
+        terms = _terms(settings)
         self._election = None if local else Election(client, terms)
         self._may_write = self._election.leading if self._election else lambda: True
-        self._endpoints = Endpoints(settings, local)
-        self._operator = Operator(client, settings, self._may_write)
+        self._endpoints = Endpoints(settings, local, service)
+        self._operator = Operator(client, settings, self._may_write, None if local else terms.duration - terms.deadline)
         self._access = Access(client)
         self._probes = Probes(settings.health)
         metered = self._endpoints.metrics is not None
         self._exporter = Exporter(self._access, *self._operator.meter(settings.metrics)) if metered else None
         self._registration = Registration(client, visibility.GROUP, visibility.VERSIONS, self._may_write)
+        self._webhooks: Webhooks | None = None
         self._stack = AsyncExitStack()
-        self._tasks = asyncio.TaskGroup()
+        self._answering = asyncio.TaskGroup()  # what the webhooks need, which outlasts the Lease
+        self._leading = asyncio.TaskGroup()
+        self._standing_by: asyncio.Task[None] | None = None
+        self._ready = False
 
     async def run(self) -> None:
         """Until it is cancelled, or a part fails."""
         async with self._stack:
+            enter = self._stack.enter_async_context
             urls = await self._listen()
             templates = TemplateSchema(*[await self._client.request("GET", path) for path in DOCUMENTS])
             for what, url in urls.items():  # Only now, so that a start without an API server is one sentence.
                 log_address(what, url)
-            await self._lead()
-            await self._registration.withdraw()  # What a killed process has left.
+            await self._mark_pod(leader=False)
             if endpoint := await self._endpoints.webhooks(self._client):
-                await self._operate_with_webhooks(endpoint, templates)
-            else:
-                self._tasks.create_task(self._operator.cache.run())
-                await self._operator.cache.filled()
-                self._operate()
-            await self._operator.furnish(local=self._local)
-            if server := self._settings.visibility_server:
-                await self._serve_visibility(server)
-            elif dead := ", ".join(await self._registration.dead()):
-                log.warning("An APIService that does not answer keeps namespaces from going; delete it: %s.", dead)
-            self._probes.hindrance = ""
-            flush_log()
-            print(READY, flush=True)
-            try:
+                cache, can_wait = self._operator.cache, self._operator.conversion_can_wait
+                self._webhooks = await enter(serving_webhooks(self._client, endpoint, cache, can_wait, self._may_write))
+            await enter(self._answering)
+            await enter(self._lingering())
+            if self._election:
+                await self._win(self._election, templates)
+            async with self._term():
+                await self._lead(templates)
+                self._be_ready()
                 await asyncio.Future()
-            finally:
-                self._probes.hindrance = "stopping"
 
     async def _listen(self) -> dict[str, str]:
-        """Start the servers that a standby has too. Returns where each is."""
+        """Start the servers that need no API server. Returns where each is."""
         urls, enter = {}, self._stack.enter_async_context
         if address := self._endpoints.health:
             urls["health probes"] = f"http://{await enter(self._probes.serving(address))}"
@@ -87,44 +92,108 @@ class Startup:
             urls["metrics"] = f"https://{await enter(self._exporter.serving(address))}{PATH}"
         return urls
 
-    async def _lead(self) -> None:
-        """A standby is not ready: it serves no webhooks, so a Service must send it nothing."""
-        if election := self._election:
-            self._stack.push_async_callback(election.resign)  # It runs after the tasks have ended.
-            self._probes.hindrance = "waiting for the Lease"
-            await election.win()
-            self._probes.hindrance = "starting"
-        await self._stack.enter_async_context(self._tasks)
-        if election:
-            self._tasks.create_task(election.hold())
+    def _be_ready(self) -> None:
+        self._probes.hindrance = ""
+        if not self._ready:
+            self._ready = True
+            flush_log()
+            print(READY, flush=True)
 
-    async def _operate_with_webhooks(self, endpoint: Endpoint, templates: TemplateSchema) -> None:
+    @asynccontextmanager
+    async def _lingering(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except asyncio.CancelledError:
+            self._probes.hindrance = "stopping"
+            if self._ready and self._webhooks and self._webhooks.server.endpoint.needs_ready:
+                await asyncio.sleep(LINGER)
+            raise
+
+    # As a standby.
+
+    async def _win(self, election: Election, templates: TemplateSchema) -> None:
+        if self._webhooks:
+            self._answering.create_task(self._webhooks.keep())
+        if not await election.attempt():
+            self._probes.hindrance = "waiting for the Lease"
+            if self._webhooks:
+                self._standing_by = self._answering.create_task(self._stand_by(self._webhooks, templates))
+            await election.win()
+            self._probes.hindrance = "" if self._ready else "starting"
+        log.info("Leading as %s.", election.identity)
+
+    async def _stand_by(self, webhooks: Webhooks, templates: TemplateSchema) -> None:
+        standby = Standby(self._client, self._settings, templates)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(standby.cache.run())
+            await standby.cache.filled()
+            webhooks.server.serve(standby.hooks)
+            await webhooks.await_leader()
+            self._be_ready()
+
+    # As the leader.
+
+    @asynccontextmanager
+    async def _term(self) -> AsyncIterator[None]:
+        """The Lease is given up only if no admission can still land, and otherwise left to lapse."""
+        finished = False
+        try:
+            async with self._leading:
+                if self._election:
+                    self._leading.create_task(self._election.hold())
+                try:
+                    yield
+                finally:
+                    self._probes.hindrance = "stopping"
+                    finished = await self._operator.finish()
+        finally:
+            if self._election and finished:
+                await self._election.resign()
+
+    async def _lead(self, templates: TemplateSchema) -> None:
+        await self._registration.withdraw()  # What a killed process has left.
+        if self._webhooks:
+            await self._operate_with_webhooks(self._webhooks, templates)
+        else:
+            self._answering.create_task(self._operator.cache.run())
+            await self._operator.cache.filled()
+            self._operate()
+        await self._operator.furnish(local=self._local)
+        if server := self._settings.visibility_server:
+            await self._serve_visibility(server)
+        elif dead := ", ".join(await persistently(self._registration.dead)):
+            log.warning("An APIService that does not answer keeps namespaces from going; delete it: %s.", dead)
+
+    async def _operate_with_webhooks(self, webhooks: Webhooks, templates: TemplateSchema) -> None:
         """Conversion comes first: what an old Kueue stored as v1beta1 cannot be listed without it."""
-        cache, hooks = self._operator.cache, self._operator.hooks(templates)
-        webhooks = WebhookServer(self._client, endpoint, KUEUE_KINDS, self._operator.conversion_can_wait)
-        log_address("webhooks", f"https://{await self._stack.enter_async_context(webhooks.serving())}")
-        conversion = Conversion(self._client, cache, webhooks, KUEUE_KINDS, self._may_write)
-        await conversion.point()
+        cache, hooks, conversion = self._operator.cache, self._operator.hooks(templates), webhooks.conversion
+        reached_before, needs_ready = self._ready, webhooks.server.endpoint.needs_ready
+        await persistently(conversion.point)
         if self._local:
-            await install_crds(self._client, CRDS, webhooks.conversion_config)
-        if not endpoint.needs_ready:
-            await conversion.reached()
-        self._tasks.create_task(conversion.keep())
-        self._tasks.create_task(cache.run())
-        if endpoint.needs_ready:
+            await install_crds(self._client, crds(self._settings), webhooks.server.conversion_config)
+        if not (reached_before or needs_ready):
+            await persistently(conversion.reached)
+        self._leading.create_task(conversion.keep())
+        self._answering.create_task(cache.run())
+        if needs_ready and not reached_before:
             # No call can arrive before we say that we are ready, so all that needs no call is done before that.
             with suppress(TimeoutError):
                 await asyncio.wait_for(cache.filled(), HEAD_START)
-                await webhooks.announce(hooks)
+                await persistently(lambda: webhooks.registry.announce(hooks))
             self._probes.hindrance = ""
-            await conversion.reached()
+            await persistently(conversion.reached)
         await cache.filled()
-        await webhooks.register(hooks)
+        if self._standing_by:
+            self._standing_by.cancel()
+        await persistently(lambda: webhooks.register(hooks, reached_before=reached_before))
         self._operate()  # Admission need not wait for v1beta1.
         await conversion.cached()
+        if self._standing_by:
+            self._standing_by = None
+            gc.collect()  # Its cache is a web of cycles, which would stay for long.
 
     def _operate(self) -> None:
-        self._tasks.create_task(self._operator.run())
+        self._leading.create_task(self._operator.run())
         if self._exporter:
             self._exporter.role = "leader" if self._election else "standalone"
 
@@ -139,7 +208,23 @@ class Startup:
                 what="the visibility API",
                 keys="visibilityServer.bindAddress or visibilityServer.bindPort",
             )
+            await self._mark_pod(leader=True)
             if endpoint.needs_ready:
                 self._probes.hindrance = ""
-            self._tasks.create_task(api.run())
+            self._leading.create_task(api.run())
             await api.tried.wait()
+
+    async def _mark_pod(self, *, leader: bool) -> None:
+        if self._marks_pod:
+            pod = Object(metadata=ObjectMeta(name=socket.gethostname(), namespace=self._settings.namespace))
+            changes = {"metadata": {"labels": {LEADER_LABEL: "true" if leader else None}}}
+            await persistently(lambda: self._client.patch(PODS, pod, changes))
+
+
+def _terms(settings: Configuration) -> Terms:
+    asked = settings.leader_election
+    times = (
+        parse_duration(each).total_seconds()
+        for each in (asked.lease_duration, asked.renew_deadline, asked.retry_period)
+    )
+    return Terms(settings.namespace, asked.resource_name, *times)

@@ -30,10 +30,26 @@ from roadstead.queueing.visibility.positions import Positions
 from roadstead.queueing.workloads.wiring import workload_controllers
 
 
-class Operator:
-    def __init__(self, client: Client, settings: Configuration, may_write: Callable[[], bool]) -> None:
+class Standby:
+    """As much of an operator as answers hooks. Its cache lags, so a replica that comes to lead reads all anew."""
+
+    def __init__(self, client: Client, settings: Configuration, templates: TemplateSchema) -> None:
         self.cache = Cache(client)
-        self._writer = writer = Writer(client, self.cache, may_write)
+        writer = Writer(client, self.cache)
+        writer.idle = True
+        self.hooks = _hooks(Kinds(client, Catalog(self.cache), writer, settings), templates)
+
+
+def _hooks(kinds: Kinds, templates: TemplateSchema) -> list[Hook[Any]]:
+    return [*kueue_hooks(templates), *kinds.hooks(templates)]
+
+
+class Operator:
+    def __init__(
+        self, client: Client, settings: Configuration, may_write: Callable[[], bool], margin: float | None
+    ) -> None:
+        self.cache = Cache(client)
+        self._writer = writer = Writer(client, self.cache, may_write, margin)
         self._catalog = catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)
         self._kinds = Kinds(client, catalog, writer, settings)
@@ -59,7 +75,7 @@ class Operator:
         return gauges, recorder.series, Backlog(self._writer)
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
-        return [*kueue_hooks(templates), *self._kinds.hooks(templates)]
+        return _hooks(self._kinds, templates)
 
     async def furnish(self, *, local: bool) -> None:
         """Wait for the objects that users count on, such as the built-in runtimes. `run` must have been started."""
@@ -69,6 +85,10 @@ class Operator:
     def conversion_can_wait(self, kind: str) -> bool:
         """Admissions go before the API server's copies of Workloads in an earlier version."""
         return kind == WORKLOADS.kind and self._writer.behind()
+
+    async def finish(self) -> bool:
+        """Write nothing more. Returns whether another process can take over at once."""
+        return await self._writer.finish()
 
     async def run(self) -> None:
         """Decide and write. The cache must be filled first: until then, quota that is held would look free."""

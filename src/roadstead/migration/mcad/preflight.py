@@ -11,38 +11,29 @@ from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, decode
 from roadstead.errors import RoadsteadError
 from roadstead.kinds.appwrapper.allowed import allowed_kinds
-from roadstead.kube.client import ApiError, Client, path_of, typed
+from roadstead.kube.client import Client, path_of
 from roadstead.kube.crds import DEFINITIONS
-from roadstead.kube.events import EVENTS
-from roadstead.kube.webhooks import CONFIGURATION_NAME, PROBE_LABEL
+from roadstead.kube.hook_registry import CONFIGURATION_NAME, VALIDATING
+from roadstead.kube.probe import probe
 from roadstead.migration.mcad.definitions import OldDefinition
 from roadstead.migration.mcad.legacy import dig, standing_of
 from roadstead.migration.mcad.plan import Entry
 from roadstead.migration.mcad.record import CONFIG_MAPS, NAMESPACE
 from roadstead.migration.requests import fetch
 
-_HOOKS = f"/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations/{CONFIGURATION_NAME}"
-
 Right = tuple[str, Resource[Object], str, str]  # verb, resource, subresource, namespace
 
 
 async def is_guarded(client: Client) -> bool:
     """Whether the operator's hooks will see the new wrappers. Raises if they are registered, but do not answer."""
-    hooks = dig(await fetch(client, _HOOKS), "webhooks") or ()
-    if not any(APP_WRAPPERS.plural in rule["resources"] for each in hooks for rule in each.get("rules", ())):
+    found = await client.get(VALIDATING, CONFIGURATION_NAME)
+    if not (found and any(APP_WRAPPERS.plural in rule.resources for each in found.webhooks for rule in each.rules)):
         return False
-    tokens = (dig(each, "objectSelector", "matchLabels", PROBE_LABEL) for each in hooks)
-    metadata = {"name": "roadstead-probe", "labels": {PROBE_LABEL: next(filter(None, tokens), "")}}
-    probe = typed(EVENTS, {"metadata": metadata, "involvedObject": {"kind": "Namespace", "name": "default"}})
-    try:
-        await client.request("POST", path_of(EVENTS, "default"), probe, query={"dryRun": "All"})
-    except ApiError as error:
-        if "failed calling webhook" not in error.message:
-            raise
+    if await probe(client, found.token):
         raise RoadsteadError(
             "Roadstead's webhooks are registered but do not answer, so no wrapper could be created;"
             f" start the operator, or delete the two webhook configurations named {CONFIGURATION_NAME}."
-        ) from None
+        )
     return True
 
 
