@@ -1,8 +1,10 @@
 PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
+SEED ?= 1
+MINUTES ?= 30
 
-.PHONY: demo test bench quick lint format clean
+.PHONY: demo test bench soak quick lint format clean
 
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
@@ -14,6 +16,9 @@ test: lint ## Every check and every test
 
 bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs"
 	$(BIN)/python -m bench $(ARGS)
+
+soak: .venv/.synced ## The fault test at length; choose as in SEED=7 MINUTES=2
+	$(BIN)/python -m tests.soak --seed $(SEED) --minutes $(MINUTES)
 
 quick: .venv/.synced ## Only the tests that need no control plane
 	$(BIN)/pytest -m "not cluster"

@@ -2,7 +2,7 @@
 
     with Service() as service:
         home.create("Service", "kueue-webhook-service", spec=service.spec)
-        operator = Operator(kubeconfig, {"namespace": home.namespace, "webhook": {"port": 0}}, local=False)
+        operator = Operator(kubeconfig, {"namespace": home.namespace, "webhook": {"port": free_port()}}, local=False)
         operator.spawn()
         service.select(operator)
 
