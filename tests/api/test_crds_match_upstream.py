@@ -7,9 +7,10 @@ from functools import cache
 import pytest
 import yaml
 
+from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.openapi import DOCUMENTS
-from roadstead.operator.kinds import CRDS
+from roadstead.operator.kinds import crds
 from tests.support.shared import shared
 
 WEBHOOK = {"service": {"namespace": "kueue-system", "name": "kueue-webhook-service"}}
@@ -92,7 +93,7 @@ def unequal(ours, theirs, path, keys):
             yield f"{path}: {key} is {mine!r}, upstream has {other!r}"
 
 
-@pytest.mark.parametrize("kind", CRDS, ids=lambda kind: kind.resource.qualified_name)
+@pytest.mark.parametrize("kind", crds(Configuration()), ids=lambda kind: kind.resource.qualified_name)
 def test_the_crd_has_upstreams_shape(kind):
     found = differences(kind.manifest(WEBHOOK), upstream(kind.resource.group, kind.resource.plural))
     assert [each for each in found if not (kind.resource.group == "ray.io" and WIDER_V1ALPHA1.fullmatch(each))] == []
@@ -112,7 +113,7 @@ def test_what_is_left_opaque_is_the_type_of_kubernetes_that_upstream_has_there(k
     for path in DOCUMENTS:
         known |= json.loads(kubectl("get", f"--raw={path}"))["components"]["schemas"]
     found = []
-    for kind in CRDS:
+    for kind in crds(Configuration()):
         theirs = {
             each["name"]: each for each in upstream(kind.resource.group, kind.resource.plural)["spec"]["versions"]
         }

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from roadstead.api import paths
 from roadstead.api.checks import Errors, did_you_mean, entry, shown
 from roadstead.api.conformance import check_shape
 from roadstead.api.documents import DocumentError, read_documents
@@ -16,6 +17,7 @@ from roadstead.api.meta import FieldError
 from roadstead.api.model import Json, from_json
 from roadstead.api.schema import schema_of
 from roadstead.errors import RoadsteadError
+from roadstead.operator.families import Census
 
 MAX_BYTES = 256 * 1024
 
@@ -54,9 +56,14 @@ HONOURED = frozenset(
         "visibilityServer.bindAddress",
         "visibilityServer.bindPort",
         "leaderElection.resourceName",
+        "leaderElection.leaseDuration",
+        "leaderElection.renewDeadline",
+        "leaderElection.retryPeriod",
         "internalCertManagement.webhookServiceName",
         "webhook.port",
         "webhook.host",
+        "roadstead.kinds",
+        "roadstead.customKinds",
         "roadstead.builtInRuntimes",
         "roadstead.appWrapper",
         "roadstead.ray",
@@ -81,9 +88,9 @@ class Config:
 def load_config(path: Path | None) -> Config:
     """The file's settings over the defaults, or the defaults alone. Raises `ConfigError`."""
     if path is None:
-        return Config(Configuration())
+        return Config(Configuration(), (*Census(Configuration()).warnings,))
     document = _document(path)
-    body = _body(path, document)
+    body = _with_modes_spelt(path, _body(path, document))
     old = document["apiVersion"] == v1beta1.API_VERSION
     schema = v1beta1.CONFIGURATION.schema(Configuration) if old else schema_of(Configuration)
     _refuse(path, check_shape(body, schema) or list(_blank_entries(body, schema, "")))
@@ -96,9 +103,25 @@ def load_config(path: Path | None) -> Config:
     except UnicodeEncodeError:
         raise ConfigError(path, "it has a \\u escape that is half a character; write the character itself") from None
     _refuse(path, [*check_configuration(settings), *check_policies(settings)])
+    census = Census(settings)
+    _refuse(path, census.errors)
     idle += ((key, "Roadstead does not honour") for key in _not_honoured(body | {"featureGates": None}, schema, ""))
     idle += _departures(settings.feature_gates)
-    return Config(settings, tuple(f"{path} sets {key}, which {_sentence_end(why)}" for key, why in idle))
+    warnings = [f"{path} sets {key}, which {_sentence_end(why)}" for key, why in idle]
+    return Config(settings, (*warnings, *census.warnings))
+
+
+def _with_modes_spelt(path: Path, body: Json) -> Json:
+    """YAML reads a bare `off` as false, and so does Helm before it writes the file."""
+    modes = paths.read(body, "roadstead.kinds")
+    for name, mode in modes.items() if isinstance(modes, dict) else ():
+        if mode is False:
+            modes[name] = "off"
+        elif mode is True:
+            raise ConfigError(
+                path, f"{entry('roadstead.kinds', name)}: must say how it is on; use manage or queue-only"
+            )
+    return body
 
 
 def _sentence_end(clause: str) -> str:

@@ -3,22 +3,18 @@
 import logging
 from typing import Any
 
+from roadstead.api.crd import CustomKind
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.openapi import TemplateSchema
-from roadstead.kinds.appwrapper.served import ServedAppWrapper
 from roadstead.kinds.deployment.adapter import QueuedDeployment
 from roadstead.kinds.job.adapter import BatchJob
-from roadstead.kinds.jobset.served import ServedJobSet
-from roadstead.kinds.leaderworkerset.served import ServedLeaderWorkerSet
-from roadstead.kinds.pytorch.served import ServedPyTorchJob
-from roadstead.kinds.ray.served import ServedRay
 from roadstead.kinds.served import Served, Yard
 from roadstead.kinds.statefulset.adapter import QueuedStatefulSet
-from roadstead.kinds.trainer.served import ServedTrainer
 from roadstead.kube.admission import Hook
 from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
+from roadstead.operator.families import Family, families
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.controller import JobController
 from roadstead.queueing.jobs.default_queue import DefaultQueueMarker
@@ -34,28 +30,37 @@ from roadstead.queueing.pods.parents import Parents
 
 log = logging.getLogger(__name__)
 
-SERVED: tuple[type[Served], ...] = (
-    ServedJobSet,
-    ServedTrainer,
-    ServedPyTorchJob,
-    ServedLeaderWorkerSet,
-    ServedAppWrapper,
-    ServedRay,
-)
 RUN_BY_KUBERNETES: tuple[JobKind[Any] | PodParent[Any], ...] = (BatchJob(), QueuedDeployment(), QueuedStatefulSet())
 PLAIN_PODS = "pod"
 
-CRDS = (*KUEUE_KINDS, *(crd for each in SERVED for crd in each.crds))
+
+def crds(settings: Configuration) -> tuple[CustomKind, ...]:
+    """Those of queueing, and of the kinds that are managed."""
+    return *KUEUE_KINDS, *(
+        crd for family, mode in families(settings).items() if mode == "manage" for crd in family.crds
+    )
+
+
+CRDS = crds(Configuration())
 
 
 class Kinds:
     def __init__(self, client: Client, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
         self._guarded = False
         yard = Yard(client, catalog.cache, writer, settings.roadstead, settings.namespace, lambda: self._guarded)
-        self.served = [each(yard) for each in SERVED]
-        queueable = [*RUN_BY_KUBERNETES, *(kind for each in self.served for kind in each.queued)]
+        modes = {family: mode for family, mode in families(settings).items() if mode != "off"}
+        self.served: list[Served] = []
+        family_of: dict[JobKind[Any] | PodParent[Any], Family] = {}
+        for family, mode in modes.items():
+            if mode == "manage" and family.management:
+                self.served.append(served := family.management.served(yard))
+                family_of |= dict.fromkeys(served.queued, family)
+            else:
+                family_of |= dict.fromkeys(family.adapters(yard), family)
+        queueable = [*RUN_BY_KUBERNETES, *family_of]
+        declared = {kind.name for kind, family in family_of.items() if not family.built_in}
         known = {name: kind.name for kind in queueable for name in (kind.name, *getattr(kind, "also_named", ()))}
-        policy, enabled = JobPolicy(catalog, settings), _enabled(settings, known)
+        policy, enabled = JobPolicy(catalog, settings), _enabled(settings, known) | declared
         kinds = [kind for kind in queueable if isinstance(kind, JobKind) and kind.name in enabled]
         pods = ElasticPods(catalog)
         queues = {kind.resource: JobController(kind, catalog, policy, pods, writer) for kind in kinds}
@@ -65,7 +70,10 @@ class Kinds:
             *(each.controller for each in queues.values()),
             *(controller for each in self.served for controller in each.controllers),
         ]
-        self._hooks = [hook for kind in kinds for hook in job_hooks(kind, policy, catalog.workloads)]
+        self._hooks: list[Hook[Any]] = []
+        for kind in kinds:
+            name = kind.name if kind.name in declared else kind.resource.kind.lower()
+            self._hooks += job_hooks(kind, policy, catalog.workloads, name)
 
         parents = Parents(catalog, policy, (k for k in queueable if isinstance(k, PodParent) and k.name in enabled))
         if parents.kinds or PLAIN_PODS in enabled:
@@ -86,7 +94,3 @@ def _enabled(settings: Configuration, queueable: dict[str, str]) -> set[str]:
     if missing := sorted(wanted - served.keys()):
         log.warning("integrations.frameworks names kinds that Roadstead does not queue: %s.", ", ".join(missing))
     return {served[name] for name in wanted & served.keys()}
-
-
-def crds(settings: Configuration) -> tuple[Any, ...]:
-    return CRDS

@@ -35,7 +35,7 @@ def for_queueing() -> set[Right]:
         *(may(each, "patch") for each in patched),
         *(may(each, "patch", subresource="status") for each in with_status),
         *(may(each, "create", "delete") for each in (WORKLOADS, POD_TEMPLATES, PROVISIONING_REQUESTS)),
-        *(may(each, "delete") for each in (PODS, JOBS)),
+        *(may(each, "delete") for each in (PODS, JOBS, STATEFUL_SETS)),  # Retention deletes jobs.
         # Where owner references are checked, this is the right to be waited for by an owner's deletion.
         *(may(each, "update", subresource="finalizers") for each in (WORKLOADS, JOBS, PODS, STATEFUL_SETS)),
         may(EVENTS, "create", "patch"),

@@ -1,6 +1,7 @@
 """Kueue's Configuration file, with every key that Kueue has, and Roadstead's own under `roadstead`."""
 
 from ipaddress import ip_address
+from itertools import pairwise
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,6 +12,7 @@ from roadstead.api.appwrapper.settings import AppWrapperSettings, check_settings
 from roadstead.api.checks import Errors, check_qualified_name, check_selector, is_dns_label, shown
 from roadstead.api.constraints import Count, Int64, Positive, Range
 from roadstead.api.core import ResourceList
+from roadstead.api.custom_kinds import KindDescription, check_description
 from roadstead.api.duration import Duration, parse_duration
 from roadstead.api.meta import FieldError, LabelSelector, Requirement
 from roadstead.api.model import Model
@@ -23,6 +25,7 @@ _NAMESPACE_NAME = "kubernetes.io/metadata.name"
 _SAMPLING_INTERVAL = "5m"
 
 Port = Annotated[int, Range(1, 65535)]
+Mode = Literal["manage", "queue-only", "off"]
 Strategy = Literal["LessThanOrEqualToFinalShare", "LessThanInitialShare"]
 Framework = Literal[
     "batch/job",
@@ -260,6 +263,9 @@ class ClientConnection(Model):
 class RoadsteadSettings(Model):
     """Settings that Kueue does not have."""
 
+    kinds: dict[str, Mode] = {}
+    """For each family of kinds, whether Roadstead runs it, only queues it, or leaves it alone."""
+    custom_kinds: tuple[KindDescription, ...] = ()
     built_in_runtimes: bool = True
     """Whether the operator keeps the ClusterTrainingRuntimes that Kubeflow Trainer ships, such as torch-distributed."""
     app_wrapper: AppWrapperSettings = field(default_factory=AppWrapperSettings)
@@ -318,6 +324,24 @@ def check_configuration(configuration: Configuration) -> Errors:
     yield from _check_servers(configuration.metrics, configuration.health, configuration.visibility_server)
     yield from check_settings(configuration.roadstead.app_wrapper, "roadstead.appWrapper")
     yield from check_ray_settings(configuration.roadstead.ray, "roadstead.ray")
+    for index, described in enumerate(configuration.roadstead.custom_kinds):
+        yield from check_description(described, f"roadstead.customKinds[{index}]")
+    yield from _check_election(configuration.leader_election)
+
+
+def _check_election(election: LeaderElection) -> Errors:
+    periods = {
+        "retryPeriod": election.retry_period,
+        "renewDeadline": election.renew_deadline,
+        "leaseDuration": election.lease_duration,
+    }
+    if not parse_duration(election.retry_period):
+        yield FieldError("leaderElection.retryPeriod", "must be more than 0")
+    for (shorter, least), (longer, text) in pairwise(periods.items()):
+        if parse_duration(text) <= parse_duration(least):
+            yield FieldError(
+                f"leaderElection.{longer}", f"is {text}, but must be longer than {shorter}, which is {least}"
+            )
 
 
 def _check_servers(metrics: Metrics, health: Health, visibility: VisibilityServer | None) -> Errors:

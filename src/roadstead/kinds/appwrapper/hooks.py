@@ -20,7 +20,7 @@ from roadstead.kinds.appwrapper.tolerance import Tolerance
 from roadstead.kinds.appwrapper.training import Training, pods_by
 from roadstead.kinds.appwrapper.validation import check_change, check_outline, check_pods
 from roadstead.kinds.served import Yard
-from roadstead.kube.access import Access, Caller, Refusal
+from roadstead.kube.access import Access, Caller
 from roadstead.kube.admission import Hook, Review, Verdict, differs
 from roadstead.kube.client import ApiError, Unreachable, path_of
 
@@ -90,14 +90,9 @@ class WrapperHooks:
     async def _check_rights(self, user: Caller, parts: Sequence[Part]) -> list[FieldError]:
         async def check(part: Part) -> FieldError | None:
             resource, namespace = self._allowed[part.type], part.wrapper.metadata.namespace
-            try:
-                if await self._access.may_create(user, resource, namespace):
-                    return None
-                problem = (
-                    f"{user.username} may not create {resource.qualified_name} in {namespace}, and so cannot wrap one"
-                )
-            except Refusal as failure:
-                problem = f"the right to create it could not be checked: {failure}"
+            if await self._access.may_create(user, resource, namespace):
+                return None
+            problem = f"{user.username} may not create {resource.qualified_name} in {namespace}, and so cannot wrap one"
             return FieldError(f"{part.path}.{ROOT}", problem)
 
         firsts: dict[TypeKey, Part] = {part.type: part for part in reversed(parts)}

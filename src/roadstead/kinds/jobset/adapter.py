@@ -32,6 +32,9 @@ class QueuedJobSet(JobKind[JobSet]):
     name = "jobset.x-k8s.io/jobset"
     resource = JOBSETS
 
+    def __init__(self, *, managed: bool = True) -> None:
+        self._managed = managed
+
     def pod_sets(self, job: JobSet) -> tuple[PodSet, ...]:
         return pod_sets(job.spec)
 
@@ -45,7 +48,7 @@ class QueuedJobSet(JobKind[JobSet]):
         return JobState(
             suspended=suspended,
             active=not end and any(each.active for each in counts),
-            terminating=job.ours and winding_down(job.status.conditions, suspended and not end),
+            terminating=self._managed and job.ours and winding_down(job.status.conditions, suspended and not end),
             pods_ready=all_ready(job.spec, counts),
             outcome=Outcome(end.type == "Completed", end.message, end.last_transition_time) if end else None,
             remaining=remaining(job.spec, counts, job.status.restarts_used),

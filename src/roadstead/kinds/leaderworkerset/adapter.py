@@ -11,9 +11,10 @@ from roadstead.api.kueue.workload import PodSet
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, MAX_GROUPS, GroupTemplate, LeaderWorkerSet
 from roadstead.api.leaderworkerset.validation import LEADER, WORKER, templates_of
-from roadstead.api.meta import FieldError, Object, ObjectMeta
+from roadstead.api.meta import FieldError, Object, ObjectMeta, object_key
 from roadstead.kinds.leaderworkerset.groups import position_of, size_of
-from roadstead.kinds.leaderworkerset.revisions import History, revision_of
+from roadstead.kinds.leaderworkerset.revisions import History, StoredRevision, revision_of
+from roadstead.kube.owner import Children
 from roadstead.queueing.jobs.blueprint import workload_name
 from roadstead.queueing.jobs.topology import check_topology
 from roadstead.queueing.pods.parent import Place, PodParent
@@ -28,8 +29,18 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
     template_paths = ("spec.leaderWorkerTemplate",)
     grouped = regroups = True
 
-    def __init__(self, history: Callable[[LeaderWorkerSet], History]) -> None:
-        self._history = history
+    def __init__(self, revisions: Children[StoredRevision]) -> None:
+        self._revisions = revisions
+
+    def _history(self, parent: LeaderWorkerSet) -> History:
+        return History(parent, self._revisions.of(parent))
+
+    def follow(self, wake: Callable[[str], None]) -> None:
+        def changed(_: str, old: Object | None, new: Object | None) -> None:
+            if new and not old and (owner := new.metadata.controller):
+                wake(object_key(new.metadata.namespace, owner.name))
+
+        self._revisions.stored.on_change(changed)
 
     def templates(self, parent: LeaderWorkerSet) -> dict[str, msgspec.Raw]:
         return templates_of(parent.spec.leader_worker_template)

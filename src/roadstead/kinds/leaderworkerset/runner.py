@@ -38,7 +38,7 @@ FAILED = "FailedCreate"
 class LeaderWorkerSetRunner:
     def __init__(self, yard: Yard) -> None:
         self.controller = controller = OwnerController(yard.cache, yard.writer, LEADER_WORKER_SETS, self._steps)
-        self._revisions = controller.owns(REVISIONS, FAILED)
+        self.revisions = controller.owns(REVISIONS, FAILED)
         self._sets = controller.owns(MEMBER_SETS, FAILED, label=names.NAME)
         self._services = controller.owns(SERVICES, FAILED, label=names.NAME)
         self._pods = controller.owns(MEMBERS, FAILED, label=names.NAME)
@@ -47,9 +47,6 @@ class LeaderWorkerSetRunner:
         yard.cache.run_for(self._nodes, lambda: True in placed, self._pods.stored)
         self._nodes.on_live.append(controller.add_all)
 
-    def history(self, lws: LeaderWorkerSet) -> History:
-        return History(lws, self._revisions.of(lws))
-
     def _steps(self, visit: Visit[LeaderWorkerSet]) -> Iterator[Effect]:
         lws = visit.owner
         if lws.deleting:
@@ -57,7 +54,7 @@ class LeaderWorkerSetRunner:
         if fault := _fault(lws):
             yield from visit.warn("InvalidSpec", fault)
             return
-        history, leaders = self.history(lws), self._sets.own(lws, lws.metadata.name)
+        history, leaders = History(lws, self.revisions.of(lws)), self._sets.own(lws, lws.metadata.name)
         sets = self._sets.labelled(lws)
         groups = sort_into_groups(leaders, sets, self._pods.labelled(lws)) if leaders else {}
         outdated = {index for index, each in groups.items() if revision_of(each.leader) != history.latest}
@@ -74,7 +71,7 @@ class LeaderWorkerSetRunner:
         if history.record is None:
             record = history.new_record()
             told = visit.event("CreatingRevision", f"Revision {history.latest} was made from its spec")
-            yield from visit.ensure(self._revisions, record["metadata"]["name"], record.copy, events=[told])
+            yield from visit.ensure(self.revisions, record["metadata"]["name"], record.copy, events=[told])
         elif step.groups <= max(lws.spec.replicas, lws.status.replicas):  # The queue learns of surge from the status.
             yield from self._direct(visit, history, leaders, step)
         if leaders is None:
@@ -93,7 +90,7 @@ class LeaderWorkerSetRunner:
                 yield from self._complete(visit, history, group)
         # Until Kubernetes has seen the rollout through, it may make a leader from an earlier revision again.
         if settled and not outdated and leaders.status.current_revision == leaders.status.update_revision:
-            yield from visit.remove(self._revisions, (each for each in history.stored if each is not history.record))
+            yield from visit.remove(self.revisions, (each for each in history.stored if each is not history.record))
 
     def _direct(
         self, visit: Visit[LeaderWorkerSet], history: History, leaders: MemberSet | None, step: Step

@@ -23,7 +23,7 @@ class ServedLeaderWorkerSet(Served):
 
     def __init__(self, yard: Yard) -> None:
         runner = LeaderWorkerSetRunner(yard)
-        self.queued = [QueuedLeaderWorkerSet(runner.history)]
+        self.queued = [QueuedLeaderWorkerSet(runner.revisions)]
         self.controllers = [runner.controller]
 
     def hooks(self, schemas: TemplateSchema) -> list[Hook[Any]]:

@@ -28,7 +28,7 @@ class _Autoscaler(Object):
 
 
 _SERVICES = Resource("", "v1", "Service", "services", Object, label_selector=_OURS)
-_AUTOSCALERS = Resource(
+AUTOSCALERS = Resource(
     "autoscaling", "v2", "HorizontalPodAutoscaler", "horizontalpodautoscalers", _Autoscaler, label_selector=_OURS
 )
 
@@ -39,7 +39,7 @@ class PyTorchJobRunner:
         self.controller = controller = OwnerController(yard.cache, yard.writer, PYTORCH_JOBS, self._steps)
         self._pods = controller.owns(REPORTED_PODS.where(labels=_OURS), "FailedCreatePod")
         self._services = controller.owns(_SERVICES, "FailedCreateService")
-        self._autoscalers = controller.owns(_AUTOSCALERS, "FailedCreateAutoscaler")
+        self._autoscalers = controller.owns(AUTOSCALERS, "FailedCreateAutoscaler")
 
     def _steps(self, visit: Visit[PyTorchJob]) -> Iterator[Effect]:
         job, stored = visit.owner, visit.owner.status
@@ -121,7 +121,7 @@ class PyTorchJobRunner:
         wanted, present = render.autoscaler(job, policy), self._autoscalers.own(job, job.metadata.name)
         yield from visit.ensure(self._autoscalers, job.metadata.name, wanted.copy)
         if present and any(meaning(present.spec.get(name)) != meaning(value) for name, value in wanted["spec"].items()):
-            yield patch(_AUTOSCALERS, present, {"spec": wanted["spec"]}, Priority.STATUS)
+            yield patch(AUTOSCALERS, present, {"spec": wanted["spec"]}, Priority.STATUS)
 
 
 def _fault(job: PyTorchJob) -> str:

@@ -25,18 +25,22 @@ class QueuedTrainJob(JobKind[TrainJob]):
     name = "trainer.kubeflow.org/trainjob"
     resource = TRAIN_JOBS
 
-    def __init__(self, runtimes: Runtimes) -> None:
+    def __init__(self, runtimes: Runtimes, *, managed: bool = True) -> None:
+        self._managed = managed
         self._runtimes = runtimes
 
     def follow(self, wake: Callable[[str], None]) -> None:
         self._runtimes.follow(wake)
 
     def known(self, job: TrainJob) -> bool:
-        """It waits for its snapshot, so that quota is asked for by the very runtime that it will run."""
+        """It waits for its snapshot, so that quota is asked for by the very runtime that it will run.
+
+        Not every version of upstream's operator makes one.
+        """
         if not job.ours or job.deleting or ending(job.status.conditions):
             return True
         return self._runtimes.config_maps.stored.live and bool(
-            self._runtimes.snapshot(job) or not self._runtimes.live(job)
+            not self._managed or self._runtimes.snapshot(job) or not self._runtimes.live(job)
         )
 
     def _jobset(self, job: TrainJob) -> JobSetSpec:
@@ -64,7 +68,9 @@ class QueuedTrainJob(JobKind[TrainJob]):
         return JobState(
             suspended=job.spec.suspend,
             active=not end and any(each.active for each in counts),
-            terminating=job.ours and winding_down(job.status.conditions, job.spec.suspend and not end),
+            terminating=self._managed
+            and job.ours
+            and winding_down(job.status.conditions, job.spec.suspend and not end),
             pods_ready=ready,
             outcome=Outcome(end.type == "Complete", end.message, end.last_transition_time) if end else None,
             remaining=remaining,

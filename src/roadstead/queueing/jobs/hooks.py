@@ -18,7 +18,9 @@ from roadstead.queueing.jobs.templates import Additions, reshape
 from roadstead.queueing.jobs.validation import known_pod_sets, review_job
 
 
-def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Workload]) -> list[Hook[Any]]:
+def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Workload], name: str) -> list[Hook[Any]]:
+    """Their names end in `name`, which no other kind may have."""
+
     # On creation one hook both checks and suspends, which halves the calls.
     def created(asked: Review[ObjectT]) -> Verdict:
         job = asked.new
@@ -33,7 +35,7 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Worklo
     def changed(asked: Review[ObjectT]) -> Verdict:
         return Verdict(list(islice(review_job(kind, policy, asked.new, asked.old), MAX_ERRORS)))
 
-    name, resource = kind.resource.kind.lower(), kind.resource
+    resource = kind.resource
     relevant = differs("spec", "metadata.labels", "metadata.annotations")
     queued: dict[str, Any] = policy.queued_scope._asdict()
     edited: dict[str, Any] = queued | {"operations": ("UPDATE",), "mutating": True, "condition": differs("spec")}
@@ -52,6 +54,8 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Worklo
 def _held(kind: JobKind[ObjectT], policy: JobPolicy, job: ObjectT) -> Json:
     """The merge patch that keeps a new job's pods from running."""
     changes = {} if kind.state(job).suspended or policy.may_run_unadmitted(job) else kind.suspend(True)
+    if (defaults := kind.defaults(job)) and policy.stands_alone(job):
+        changes = combined(defaults, changes)
     if is_elastic(job) and policy.stands_alone(job):
         gate = Additions(gates=[ELASTIC_GATE])
         edits = [PodSetEdit(s.name, reshape(s.template, s.template, gate)) for s in known_pod_sets(kind, job)]

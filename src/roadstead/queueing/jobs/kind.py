@@ -75,6 +75,10 @@ class JobKind(ABC, Generic[ObjectT]):
         """The merge patch that stops the job, or lets it run."""
         return {"spec": {"suspend": suspended}}
 
+    def defaults(self, job: ObjectT) -> Json:
+        """A merge patch that a new job needs in order to be queued."""
+        return {}
+
     def exempt(self, job: ObjectT) -> bool:
         """Whether it runs no pods worth queueing, whatever its labels say."""
         return False

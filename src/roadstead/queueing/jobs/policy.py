@@ -23,26 +23,30 @@ class Scope(NamedTuple):
     namespaces: LabelSelector
 
 
+def queued_scope(settings: Configuration) -> Scope:
+    """The jobs that ask for a queue."""
+    objects = LabelSelector() if settings.manage_jobs_without_queue_name else _by_queue_label("Exists")
+    return Scope(objects, settings.managed_namespaces(settings.namespace))
+
+
+def defaulted_scope(settings: Configuration) -> Scope | None:
+    """The jobs outside `queued_scope` that are given the default queue, if there can be any."""
+    managed = settings.managed_namespaces(settings.namespace)
+    marked = managed.replace(match_labels=managed.match_labels | {DEFAULT_QUEUE_LABEL: "true"})
+    return None if settings.manage_jobs_without_queue_name else Scope(_by_queue_label("DoesNotExist"), marked)
+
+
 class JobPolicy:
     def __init__(self, catalog: Catalog, settings: Configuration) -> None:
         self.namespaces = settings.managed_namespaces(settings.namespace)
         self.queues_all = settings.manage_jobs_without_queue_name
+        self.queued_scope = queued_scope(settings)
+        self.defaulted_scope = defaulted_scope(settings)
         self.copied_labels = settings.integrations.label_keys_to_copy
         self.lineage = Lineage(catalog, self.asks_for_queue, settings.integrations.external_frameworks)
         self.exemptions: dict[type[Object], Callable[[Any], bool]] = {}
         """By the model of a kind, what tells those of its jobs that are never queued."""
         self._catalog = catalog
-
-    @property
-    def queued_scope(self) -> Scope:
-        """The jobs that ask for a queue."""
-        return Scope(LabelSelector() if self.queues_all else _by_queue_label("Exists"), self.namespaces)
-
-    @property
-    def defaulted_scope(self) -> Scope | None:
-        """The jobs outside `queued_scope` that are given the default queue, if there can be any."""
-        marked = self.namespaces.replace(match_labels=self.namespaces.match_labels | {DEFAULT_QUEUE_LABEL: "true"})
-        return None if self.queues_all else Scope(_by_queue_label("DoesNotExist"), marked)
 
     def asks_for_queue(self, job: Object) -> bool:
         """A job that has a Workload stays queued while this holds, even if its namespace is no longer managed."""

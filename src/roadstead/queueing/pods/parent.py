@@ -70,6 +70,9 @@ class PodParent(ABC, Generic[ObjectT]):
         """`parent` is None if the pod has outrun the news of it. Raises `ValueError` to have the pod made again."""
         return None
 
+    def follow(self, wake: Callable[[str], None]) -> None:
+        """For a kind whose pod sets depend on other objects: call `wake` with each parent's key when those change."""
+
     def defers(self, parent: ObjectT) -> bool:
         """Whether it is a part of something else, which sees to the queueing of its pods."""
         return False

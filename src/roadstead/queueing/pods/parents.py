@@ -68,8 +68,13 @@ class Parents:
                 if key not in settled:
                     wake(key)
 
+        def reconsider(kind: PodParent[Any], parent_key: str) -> None:
+            for key in _workload_keys(kind, parent) if (parent := self._stored[kind].get(parent_key)) else ():
+                wake(key)
+
         for kind, stored in self._stored.items():
             stored.on_change(partial(changed, kind))
+            kind.follow(partial(reconsider, kind))
 
     def workload_keys(self, namespace: str | None = None) -> Iterator[str]:
         for kind, stored in self._stored.items():

@@ -19,6 +19,9 @@ class QueuedRayCluster(JobKind[RayCluster]):
     resource = RAY_CLUSTERS
     elastic = True
 
+    def __init__(self, *, managed: bool = True) -> None:
+        self._managed = managed
+
     def pod_sets(self, job: RayCluster) -> tuple[PodSet, ...]:
         """An autoscaler that was stopped has left a size that may never fit again, so such a cluster starts small."""
         spec = job.spec
@@ -38,10 +41,11 @@ class QueuedRayCluster(JobKind[RayCluster]):
         ready = status.state == "ready" or bool(
             serving and status.available_worker_replicas >= status.desired_worker_replicas
         )
-        stopping = job.ours and not holds(status.conditions, SUSPENDED)
+        ours = self._managed and job.ours
+        stopping = ours and not holds(status.conditions, SUSPENDED)
         return JobState(
             suspended=suspend,
-            active=not (job.deleting or suspend or halted(status)) if job.ours else status.state == "ready",
+            active=not (job.deleting or suspend or halted(status)) if ours else status.state == "ready",
             terminating=stopping,
             pods_ready=ready,
             growth_steps=demand.growth_steps(job.spec),

@@ -22,7 +22,7 @@ SWITCHES = {
 }
 
 # Routes are an aggregated API on OpenShift, and a CRD has such an entry too.
-_ROUTE_API = Resource("apiregistration.k8s.io", "v1", "APIService", "apiservices", Object, namespaced=False).where(
+ROUTE_API = Resource("apiregistration.k8s.io", "v1", "APIService", "apiservices", Object, namespaced=False).where(
     fields="metadata.name=v1.route.openshift.io"
 )
 
@@ -61,7 +61,7 @@ class Switchboard:
     def __init__(self, yard: Yard) -> None:
         self.settings = yard.settings.ray
         self.namespace = yard.namespace
-        self.route_api = yard.cache.informer(_ROUTE_API)
+        self.route_api = yard.cache.informer(ROUTE_API)
         selector = f"metadata.name={CONFIG_MAP},metadata.namespace={yard.namespace}"
         self._maps = yard.cache.informer(
             Resource("", "v1", "ConfigMap", "configmaps", _ConfigMap).where(fields=selector)

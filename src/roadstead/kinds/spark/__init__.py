@@ -1,0 +1,1 @@
+"""SparkApplication, which is only queued."""
