@@ -1,7 +1,7 @@
 """Admission hooks: what one is asked, what it may answer, and which requests it wants to see."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic
 
 import msgspec
@@ -53,6 +53,8 @@ class Hook(Generic[ObjectT]):
     """CEL over `object`, `oldObject` and `request`, which the API server works out without calling us."""
     own_writes: bool = False
     """It sees the controllers' writes, which no other hook does, and nobody else's. If it fails, they go on."""
+    any_version: bool = False
+    """It sees requests in every version of its kind as they are. Otherwise they are converted, if its own exists."""
 
     async def answer(self, request: Request) -> Json:
         """The `response` of an AdmissionReview."""
@@ -78,6 +80,18 @@ class Hook(Generic[ObjectT]):
         except (msgspec.DecodeError, RecursionError):
             old = None  # There is none, or this request repairs it.
         return self.review(Review(new, old, request))
+
+
+def in_all_versions(hook: Hook[ObjectT], unlike: Sequence[str]) -> list[Hook[ObjectT]]:
+    """Hooks that still work when the CRD drops the hook's version. Requests in one that is `unlike` are converted."""
+    if not unlike:
+        return [replace(hook, any_version=True)]
+    foreign = f"request.requestKind.version in {encode(list(unlike)).decode()}"
+    also = f" && ({hook.condition})" if hook.condition else ""
+    return [
+        replace(hook, any_version=True, condition=f"!({foreign}){also}"),
+        replace(hook, name=f"converted-{hook.name}", condition=foreign + also),
+    ]
 
 
 def differs(*paths: str) -> str:

@@ -171,7 +171,7 @@ class HookRegistry:
             "rules": [
                 {
                     "apiGroups": [resource.group],
-                    "apiVersions": [resource.version],
+                    "apiVersions": ["*" if hook.any_version else resource.version],
                     "resources": [f"{resource.plural}/{hook.subresource}".rstrip("/")],
                     "operations": hook.operations,
                 }
