@@ -15,9 +15,11 @@ from roadstead.api.conversion import Converter
 from roadstead.api.crd import CustomKind
 from roadstead.api.meta import object_key
 from roadstead.api.model import Json, Model, decode, encode
+from roadstead.kube.access import Refusal
 from roadstead.kube.admission import Hook, Request
 from roadstead.kube.authority import Trust
 from roadstead.kube.certificates import Identity
+from roadstead.kube.client import RequestError
 from roadstead.kube.listener import Endpoint, listening, server_tls
 from roadstead.kube.nesting import decode_stored
 from roadstead.kube.probe import PROBES
@@ -108,6 +110,12 @@ class WebhookServer:
             raise web.HTTPBadRequest(text=f"This is not an AdmissionReview: {error}") from None
         try:
             response = await hook.answer(request)
+        except (RequestError, Refusal) as error:
+            log.warning("The webhook %s could not ask the API server: %s", hook.name, error)
+            message = f"Roadstead could not check this {hook.resource.kind} just now; try again, or read its log"
+            # Of all refusals, only this one says both that nothing was stored and that the object may be sound.
+            status = {"code": 429, "reason": "TooManyRequests", "details": {"retryAfterSeconds": 1}}
+            response = {"uid": request.uid, "allowed": False, "status": status | {"message": message}}
         except Exception:
             log.exception("The webhook %s failed on %s", hook.name, object_key(request.namespace, request.name))
             message = f"Roadstead could not check this {hook.resource.kind}; the operator's log says why"
