@@ -5,12 +5,12 @@ import pytest
 from tests.kinds.lab import Lab
 from tests.support.api import Api
 from tests.support.cluster import run_to_completion
-from tests.support.operator import Operator
+from tests.support.confined import ConfinedOperator
 
 
 @pytest.fixture(scope="session")
 def cluster(control_plane):
-    with control_plane() as plane, Operator(plane.kubeconfig) as operator:
+    with control_plane() as plane, ConfinedOperator(plane) as operator:
         run_to_completion(plane.start_controllers())
         plane.operator = operator
         yield plane

@@ -9,6 +9,7 @@ from tests.kinds.lab import Submitting, refusal, replica
 from tests.kinds.serving import lws_spec, server
 from tests.kinds.wrapping import W, component, in_phase, job, pod, wrap
 from tests.support.api import Api, Refused
+from tests.support.confined import ConfinedOperator
 from tests.support.kubectl import Kubectl
 from tests.support.operator import Operator
 from tests.support.proxy import Proxy
@@ -127,7 +128,7 @@ def test_an_administrator_can_add_kinds_and_set_defaults(control_plane):
         {"apiVersion": "apps/v1", "kind": "ReplicaSet", "resource": "replicasets"},
     ]
     settings = {"extraKinds": extra, "defaultQueueName": "main", "schedulerName": "gang"}
-    with control_plane() as plane, Operator(plane.kubeconfig, {"roadstead": {"appWrapper": settings}}):
+    with control_plane() as plane, ConfinedOperator(plane, {"roadstead": {"appWrapper": settings}}):
         team = Submitting(Api(plane.kubeconfig))
         team.queue()
         replicas = component("ReplicaSet", "web", DEPLOYMENT | {"replicas": 3})

@@ -9,8 +9,8 @@ from tests.kinds.lab import Submitting, environment, name_of, refusal
 from tests.kinds.rays import R, cluster_spec, heads, workers
 from tests.kinds.serving import uids
 from tests.support.api import Api
+from tests.support.confined import ConfinedOperator
 from tests.support.kubectl import Kubectl
-from tests.support.operator import Operator
 from tests.support.team import K, holds
 from tests.support.waiting import eventually
 
@@ -82,7 +82,7 @@ def test_annotations_switch_each_feature_for_one_cluster(lab):
 
 
 def test_the_config_map_covers_all_clusters_and_on_openshift_they_get_routes_and_oauth(control_plane):
-    with control_plane() as plane, Operator(plane.kubeconfig) as operator:
+    with control_plane() as plane, ConfinedOperator(plane) as operator:
         api = Api(plane.kubeconfig)
         team, other = Submitting(api), Submitting(api)
         for name in ("kueue-system", "b-c", "c"):

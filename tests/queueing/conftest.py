@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import Api
+from tests.support.confined import ConfinedOperator
 from tests.support.operator import Operator
 from tests.support.proxy import Proxy
 from tests.support.team import Team
@@ -11,7 +12,7 @@ from tests.support.team import Team
 @pytest.fixture(scope="session")
 def operated(control_plane):
     settings = {"integrations": {"labelKeysToCopy": ["cost-center"]}}
-    with control_plane() as plane, Operator(plane.kubeconfig, settings):
+    with control_plane() as plane, ConfinedOperator(plane, settings):
         yield plane
 
 

@@ -57,6 +57,10 @@ class Family:
         """Those that objects of its CRDs get while it is managed."""
         return self.management.finalizers if self.management else ()
 
+    @property
+    def resources(self) -> set[Resource[Object]]:
+        return {*self.jobs, *(each.resource for each in self.crds)}
+
     def rights(self, mode: Mode) -> set[Right]:
         """What the operator needs for it, beyond what queueing itself needs."""
         if mode == "off":

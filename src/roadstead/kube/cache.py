@@ -2,21 +2,32 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 from roadstead.api.meta import Object, ObjectT, Resource
 from roadstead.kube.client import ApiError, Client, Unreachable
-from roadstead.kube.crds import DEFINITIONS
+from roadstead.kube.crds import DEFINITIONS, Definition
 from roadstead.kube.informer import Informer
+from roadstead.kube.versions import Versions
 
 log = logging.getLogger(__name__)
+
+_KUBERNETES_OWN = {
+    f"{name}.k8s.io"
+    for name in (
+        *("admissionregistration", "apiextensions", "apiregistration", "authentication", "authorization"),
+        *("certificates", "coordination", "discovery", "events", "flowcontrol.apiserver", "internal.apiserver"),
+        *("metrics", "networking", "node", "rbac.authorization", "resource", "scheduling", "storage"),
+    )
+}
 
 
 class Cache:
     """Declare every informer, then `run` it."""
 
     def __init__(self, client: Client) -> None:
+        self.versions = Versions()
         self._client = client
         self._informers: dict[Resource[Object], Informer[Any]] = {}
         self._conditions: dict[Informer[Any], list[Callable[[], bool]]] = {}
@@ -28,12 +39,32 @@ class Cache:
         if resource not in self._informers:
             informer = self._informers[resource] = Informer(self._client, resource)
             if is_custom(resource):
-                name = resource.qualified_name
-                definitions = self.informer(DEFINITIONS.where(fields=f"metadata.name={name}"))
-                self.run_while(
-                    informer, lambda: any(each.serves(resource.version) for each in definitions), definitions
-                )
+                self._conditions[informer] = [lambda: self._version(resource) is not None]
+                self._follow(lambda: self._version(resource), [self._definitions(resource)])
         return self._informers[resource]
+
+    def _definitions(self, resource: Resource[Object]) -> Informer[Definition]:
+        return self.informer(DEFINITIONS.where(fields=f"metadata.name={resource.qualified_name}"))
+
+    def _version(self, resource: Resource[Object]) -> str | None:
+        return self.versions.served(resource, self._definitions(resource)) if is_custom(resource) else resource.version
+
+    def follow_versions(self, resource: Resource[Object], unlike: Collection[str] = ()) -> None:
+        """While a custom kind's version is not served, take any other that is not `unlike` it."""
+        self.versions.follow(resource, unlike, self._definitions(resource))
+
+    def undefined(self, resource: Resource[Object]) -> bool:
+        """Whether a kind that has an informer is known to have no CRD, and so no objects."""
+        return is_custom(resource) and (definitions := self._definitions(resource)).live and definitions.empty
+
+    def on_undefined(self, resource: Resource[Object], handler: Callable[[], None]) -> None:
+        def check(*_: object) -> None:
+            if self.undefined(resource):
+                handler()
+
+        if is_custom(resource):
+            self._definitions(resource).on_change(check)
+            self._definitions(resource).on_live.append(check)
 
     def run_while(self, informer: Informer[Any], condition: Callable[[], bool], *sources: Informer[Any]) -> None:
         """Keep `informer` stopped and empty unless `condition`, which depends on `sources` alone, holds.
@@ -48,8 +79,8 @@ class Cache:
         self._purposes.setdefault(informer, []).append(purpose)
         self._follow(purpose, sources)
 
-    def _follow(self, condition: Callable[[], bool], sources: Iterable[Informer[Any]]) -> None:
-        held: bool | None = None
+    def _follow(self, condition: Callable[[], object], sources: Iterable[Informer[Any]]) -> None:
+        held: object = None
 
         def check(*_: object) -> None:
             nonlocal held
@@ -66,17 +97,27 @@ class Cache:
         return [each for of, each in self._informers.items() if of.kind == kind and of.group == group]
 
     async def run(self) -> None:
-        running: dict[Informer[Any], asyncio.Task[None]] = {}
+        running: dict[Informer[Any], tuple[str, asyncio.Task[None]]] = {}
         async with asyncio.TaskGroup() as group:
             while True:
                 self._reconsider.clear()
                 for informer in self._informers.values():
-                    if (wanted := self.wants(informer)) and informer not in running:
-                        running[informer] = group.create_task(informer.run())
-                    elif not wanted and informer in running:
-                        log.debug("No longer watching %s.", informer.resource.qualified_name)
-                        running.pop(informer).cancel()
-                        informer.clear()
+                    resource = informer.resource
+                    version = self._version(resource) if self.wants(informer) else None
+                    if informer in running and running[informer][0] != version:
+                        running.pop(informer)[1].cancel()
+                        if version is None:
+                            log.debug("No longer watching %s.", resource.qualified_name)
+                            informer.clear()
+                    if version and informer not in running:
+                        if version != resource.version:
+                            log.info(
+                                "Watching %s as %s: %s is not served.",
+                                resource.qualified_name,
+                                version,
+                                resource.version,
+                            )
+                        running[informer] = version, group.create_task(informer.run(version))
                 await self._reconsider.wait()
 
     async def filled(self) -> None:
@@ -97,6 +138,6 @@ class Cache:
 
 
 def is_custom(resource: Resource[Object]) -> bool:
-    # A CRD's group has a dot. Those under k8s.io are Kubernetes' own or its projects', and OpenShift's are aggregated.
-    built_in = resource.group.endswith((".k8s.io", ".openshift.io")) and not resource.group.endswith(".sigs.k8s.io")
-    return "." in resource.group and not built_in
+    """A CRD's group has a dot, and may well end in k8s.io, as Spark's does. OpenShift's groups are aggregated."""
+    group = resource.group
+    return "." in group and group not in _KUBERNETES_OWN and not group.endswith(".openshift.io")

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import compress
 
 import msgspec
@@ -23,6 +22,7 @@ ESTABLISH_SECONDS = 60
 class _Version(Model):
     name: str
     served: bool = False
+    storage: bool = False
 
 
 class _Spec(Model):
@@ -38,6 +38,20 @@ class _Status(Model):
 class Definition(Object):
     spec: _Spec = msgspec.field(default_factory=_Spec)
     status: _Status = msgspec.field(default_factory=_Status)
+
+    @property
+    def versions(self) -> list[str]:
+        """The one that is stored comes first."""
+        return [each.name for each in sorted(self.spec.versions, key=lambda each: not each.storage)]
+
+    @property
+    def storage(self) -> str:
+        return next((each.name for each in self.spec.versions if each.storage), "")
+
+    @property
+    def stale_versions(self) -> list[str]:
+        """Those in which objects were once stored, and some may still be."""
+        return [each for each in self.status.stored_versions if each != self.storage]
 
     def serves(self, version: str) -> bool:
         established = any(each.type == "Established" and each.status == "True" for each in self.status.conditions)
@@ -64,8 +78,15 @@ async def install_crds(client: Client, kinds: Sequence[CustomKind], webhook: Jso
     """
     manifests = [kind.manifest(webhook) for kind in kinds]
     applied = await asyncio.gather(*(_apply(client, manifest) for manifest in manifests))
-    for kind, manifest in compress(zip(kinds, manifests, strict=True), applied):
-        served = [replace(kind.resource, version=each["name"]) for each in manifest["spec"]["versions"]]
+    await await_served(client, list(compress(kinds, applied)), converted=webhook is not None)
+
+
+async def await_served(client: Client, kinds: Sequence[CustomKind], *, converted: bool = True) -> None:
+    """Unless they are `converted`, the versions that need that are not served."""
+    for kind in kinds:
+        served = (
+            [each.resource for each in kind.versions] if converted or not kind.needs_conversion else [kind.resource]
+        )
         try:
             async with asyncio.timeout(ESTABLISH_SECONDS):
                 while not all([await _discoverable(client, each) for each in served]):

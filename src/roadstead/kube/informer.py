@@ -5,6 +5,7 @@ import logging
 import random
 from collections.abc import Callable
 from contextlib import aclosing
+from dataclasses import replace
 
 import msgspec
 
@@ -32,10 +33,15 @@ class Informer(Store[ObjectT]):
         self.essential = True
         """Whether the cache counts as filled only once this is live."""
         self.on_live: list[Callable[[], None]] = []
+        """Called after the first list, and after the first in another version."""
         self._client = client
+        self._served = resource
+        self._announced = False
         self._position = 0  # every change up to this version has been seen
 
-    async def run(self) -> None:
+    async def run(self, version: str = "") -> None:
+        """To be run again in another `version`, it need not be cleared: the objects are the same."""
+        self._served, self._announced = replace(self.resource, version=version or self.resource.version), False
         pause, must_list = 0.0, True
         while True:
             position, least_pause = self._position, 0.0
@@ -74,7 +80,7 @@ class Informer(Store[ObjectT]):
 
     async def _list(self) -> None:
         listed: dict[str, ObjectT | None] = {}
-        async for page in self._client.pages(self.resource):
+        async for page in self._client.pages(self._served):
             position = int(page.metadata.resource_version)
             for item in page.items:
                 found = self._read(item)
@@ -96,15 +102,13 @@ class Informer(Store[ObjectT]):
             elif found:
                 self._advance(found)
         self._position, self.failure = position, None
-        if not self.live:
-            self.live = True
+        if not (self.live and self._announced):
+            self.live = self._announced = True
             for notify in self.on_live:
                 notify()
 
     async def _watch(self) -> None:
-        async with aclosing(
-            self._client.watch(self.resource, self._position, random.randint(*WATCH_SECONDS))
-        ) as stream:
+        async with aclosing(self._client.watch(self._served, self._position, random.randint(*WATCH_SECONDS))) as stream:
             async for change in stream:
                 self._take(change)
 

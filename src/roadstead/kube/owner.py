@@ -202,7 +202,9 @@ class OwnerController(Controller, Generic[ObjectT]):
         resource: Resource[ObjectT],
         steps: Callable[[Visit[ObjectT]], Iterable[Effect]],
     ) -> None:
-        super().__init__(f"{resource.kind} children", self._reconcile_owner, writer, self._refused)
+        super().__init__(
+            f"{resource.kind} children", cache.versions.translating(self._reconcile_owner), writer, self._refused
+        )
         self.stored = cache.informer(resource)
         self._cache = cache
         self._steps = steps
@@ -210,6 +212,8 @@ class OwnerController(Controller, Generic[ObjectT]):
         self._failures: dict[Resource[Object], str] = {}
         self._setbacks: dict[str, dict[Target, _Setback]] = {}
         self._unfinished: set[str] = set()
+        self._children: list[Children[Any]] = []
+        self._unchecked: set[str] = set()  # owners whose children may name them in a version that has gone
         self.stored.on_change(lambda key, *_: self.add(key))
         self.stored.on_live.append(self.add_all)
 
@@ -239,10 +243,12 @@ class OwnerController(Controller, Generic[ObjectT]):
         stored.on_change(partial(self._child_changed, label))
         stored.on_live.append(self.add_all)
         self._failures[resource] = failure
-        return Children(stored, failure, label)
+        self._children.append(children := Children(stored, failure, label))
+        return children
 
     def add_all(self) -> None:
         for owner in self.stored:
+            self._unchecked.add(owner.key)
             self.add(owner.key)
 
     def landed(self, subject: str) -> None:
@@ -267,6 +273,8 @@ class OwnerController(Controller, Generic[ObjectT]):
     def _reconcile_owner(self, key: str, now: datetime) -> Iterator[Effect]:
         setbacks, owner = self._setbacks.pop(key, {}), self.stored.get(key)
         self._unfinished.discard(key)
+        if owner is None:
+            self._unchecked.discard(key)
         if owner is None or not all(each.live for each in self._needed):
             return
         visit = Visit(self.stored.resource, owner, now, lambda: self._writer.sending(self, key), setbacks)
@@ -278,12 +286,21 @@ class OwnerController(Controller, Generic[ObjectT]):
             yield Wake(now + PATIENCE)
             return
         yield from effects
+        if key in self._unchecked:
+            yield from self._repoint(owner)
         if visit.unfinished:
             self._unfinished.add(key)
         targets = (target_of(each) for each in effects if isinstance(each, Write))
         if standing := {target: setbacks[target] for target in targets if target in setbacks}:
             self._setbacks[key] = standing
             yield from self._complain(visit, standing.values())
+
+    def _repoint(self, owner: Object) -> list[Write]:
+        repointing = partial(self._cache.versions.repointing, self.stored.resource)
+        writes = [w for kind in self._children for child in kind.of(owner) for w in repointing(kind.resource, child)]
+        if not writes:
+            self._unchecked.discard(owner.key)
+        return writes
 
     def _complain(self, visit: Visit[ObjectT], setbacks: Iterable[_Setback]) -> Iterator[Event]:
         """Of the first alone, since a thousand children are refused for one cause."""

@@ -80,4 +80,4 @@ class Census:
 
 
 def _resources(family: Family) -> set[str]:
-    return {each.qualified_name for each in (*family.jobs, *(crd.resource for crd in family.crds))}
+    return {each.qualified_name for each in family.resources}

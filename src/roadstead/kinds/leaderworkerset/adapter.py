@@ -11,13 +11,14 @@ from roadstead.api.kueue.workload import PodSet
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, MAX_GROUPS, GroupTemplate, LeaderWorkerSet
 from roadstead.api.leaderworkerset.validation import LEADER, WORKER, templates_of
-from roadstead.api.meta import FieldError, Object, ObjectMeta, object_key
+from roadstead.api.meta import FieldError, Object, ObjectMeta, ObjectT, object_key
 from roadstead.kinds.leaderworkerset.groups import position_of, size_of
 from roadstead.kinds.leaderworkerset.revisions import History, StoredRevision, revision_of
 from roadstead.kube.owner import Children
 from roadstead.queueing.jobs.blueprint import workload_name
 from roadstead.queueing.jobs.topology import check_topology
 from roadstead.queueing.pods.parent import Place, PodParent
+from roadstead.queueing.pods.pod import QueuedPod
 
 _RANKS = TopologyRequest(pod_index_label=names.WORKER_INDEX)
 _PATHS = {"leader": LEADER, "worker": WORKER, "main": WORKER}
@@ -64,9 +65,12 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
         # Among groups that run, the next leader may be of any revision.
         return stored if stored or self.running(parent) else pod_sets(parent.spec.leader_worker_template)
 
-    def current(self, pods: Sequence[Object]) -> Callable[[Object], bool]:
+    def current(self, parent: LeaderWorkerSet, pods: Sequence[QueuedPod]) -> Callable[[Object], bool]:
         leader = _leader(pods)
-        return lambda pod: leader is not None and revision_of(pod) == revision_of(leader)
+        # A leader may outrun the news of its revision, and what its group needs is then not known.
+        if leader is None or (leader.gated and not self._history(parent).design_of(leader)):
+            return lambda _: False
+        return lambda pod: revision_of(pod) == revision_of(leader)
 
     def place(self, pod: Object, parent: LeaderWorkerSet | None) -> Place | None:
         if (at := position_of(pod)) is None:
@@ -95,7 +99,7 @@ def pod_sets(group: GroupTemplate) -> tuple[PodSet, ...]:
     )
 
 
-def _leader(pods: Sequence[Object]) -> Object | None:
+def _leader(pods: Sequence[ObjectT]) -> ObjectT | None:
     return next((each for each in pods if (at := position_of(each)) and not at.worker), None)
 
 

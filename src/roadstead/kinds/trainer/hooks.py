@@ -1,5 +1,6 @@
 """The admission hooks of TrainJobs and runtimes."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -69,7 +70,8 @@ async def fetch_runtime(client: Client, runtimes: Runtimes, job: TrainJob) -> Ru
     if (resource := ref.resource) is None:
         raise missing(job)
     namespace = job.metadata.namespace if resource.namespaced else ""
-    if is_dns_subdomain(ref.name) and (runtime := await client.get(resource, ref.name, namespace)):
+    served = replace(resource, version=runtimes.versions.spoken(resource))
+    if is_dns_subdomain(ref.name) and (runtime := await client.get(served, ref.name, namespace)):
         return runtime
     nearby = (each.metadata.name for each in runtimes.stored[resource.kind] if each.metadata.namespace == namespace)
     if not namespace and runtimes.stored[RUNTIMES.kind].get(f"{job.metadata.namespace}/{ref.name}"):

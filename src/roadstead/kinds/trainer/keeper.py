@@ -60,7 +60,7 @@ class Keeper:
         self._runtimes = yard.cache.informer(CLUSTER_RUNTIMES)
         self._namespaces = yard.cache.informer(NAMESPACES)
         self._versions = yard.cache.informer(_VERSION_MAPS)
-        self.controller = Controller("built-in runtime", self._reconcile, yard.writer)
+        self.controller = Controller("built-in runtime", yard.cache.versions.translating(self._reconcile), yard.writer)
         self._runtimes.on_change(lambda name, *_: self._add(name))
         self._namespaces.on_change(lambda name, *_: self._add(name))
         self._versions.on_change(lambda key, *_: self._add(key.partition("/")[0]))

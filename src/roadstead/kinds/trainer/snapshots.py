@@ -64,6 +64,7 @@ def part_of(job: TrainJob, fields: Json) -> Json:
 class Runtimes:
     def __init__(self, cache: Cache, config_maps: Children[Papers]) -> None:
         self.config_maps = config_maps
+        self.versions = cache.versions
         self.stored = {each.kind: cache.informer(each) for each in (RUNTIMES, CLUSTER_RUNTIMES)}
         self._jobs = cache.informer(TRAIN_JOBS)
         self._using = self._jobs.index(lambda job: [job.runtime_key])

@@ -19,25 +19,35 @@ from roadstead.queueing.jobs.elastic_pods import ElasticPods
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.jobs.lifecycle import Lifecycle, abandon
 from roadstead.queueing.jobs.lineage import group_kind
+from roadstead.queueing.jobs.onlooker import Onlooker
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
 from roadstead.queueing.jobs.prebuilt import prebuilt_keys
 
 
 class JobController(Generic[ObjectT]):
     def __init__(
-        self, kind: JobKind[ObjectT], catalog: Catalog, policy: JobPolicy, pods: ElasticPods, writer: Writer
+        self,
+        kind: JobKind[ObjectT],
+        catalog: Catalog,
+        policy: JobPolicy,
+        pods: ElasticPods,
+        onlooker: Onlooker,
+        writer: Writer,
     ) -> None:
         self._kind = kind
         self._catalog = catalog
         self._policy = policy
         self._pods = pods
+        self._onlooker = onlooker if kind in onlooker.kinds else None
         self._jobs = catalog.cache.informer(kind.resource)
         self._workloads_of = catalog.workloads.index(self._owner_keys)
         self._jobs_in = self._jobs.index(lambda job: [job.metadata.namespace] if policy.concerns(job) else [])
         self._naming = self._jobs.index(prebuilt_keys)
         self._slipped: set[str] = set()  # born between their default queue and the label that brings in the hook
         self._refusals: dict[str, tuple[Write, str]] = {}
-        self.controller = Controller(kind.resource.kind, self._reconcile, writer, self._refused)
+        self.controller = Controller(
+            kind.resource.kind, catalog.cache.versions.translating(self._reconcile), writer, self._refused
+        )
 
         self._jobs.on_change(self._job_changed)
         catalog.workloads.on_change(self._workload_changed)
@@ -48,9 +58,11 @@ class JobController(Generic[ObjectT]):
         catalog.pod_priorities.on_change(lambda *_: self._add(self._jobs))
         catalog.workloads.on_live.append(self._listed)
         self._jobs.on_live.append(self._listed)
+        catalog.cache.on_undefined(kind.resource, self._listed)
         policy.exemptions[kind.resource.model] = kind.exempt
         policy.lineage.follow(self._jobs, self.controller.add)
         pods.on_change.append(self._add_owner)
+        onlooker.on_change.append(self._add_owner)
         kind.follow(self.controller.add)
 
     def paid_for(self, job: ObjectT, now: datetime) -> bool:
@@ -114,11 +126,13 @@ class JobController(Generic[ObjectT]):
 
     def _reconcile(self, key: str, now: datetime) -> Iterator[Effect]:
         refusal = self._refusals.pop(key, None)
-        if not (self._jobs.live and self._catalog.workloads.live):
+        cache = self._catalog.cache
+        if not (self._catalog.workloads.live and (self._jobs.live or cache.undefined(self._kind.resource))):
             return  # What is missing from an empty store may well exist.
         kind, job = self._kind, self._jobs.get(key)
         own = []
         for workload in self._workloads_of[key]:
+            yield from cache.versions.repointing(kind.resource, WORKLOADS, workload) if self._jobs.live else ()
             if job and _belongs(workload, job):
                 own.append(workload)
             elif PART_ANNOTATION in workload.metadata.annotations and not workload.deleting:
@@ -143,7 +157,10 @@ class JobController(Generic[ObjectT]):
         yield from self._lifecycle(job, own, now, refused=refused).steps()
 
     def _lifecycle(self, job: ObjectT, own: list[Workload], now: datetime, *, refused: bool) -> Lifecycle:
-        driver = Driver(self._kind, job, now, queued=self._policy.asks_for_queue(job), refused=refused)
+        state = self._kind.state(job)
+        if self._onlooker:
+            state = self._onlooker.corrected(state, job, own, now)
+        driver = Driver(self._kind, job, state, now, queued=self._policy.asks_for_queue(job), refused=refused)
         return Lifecycle(driver, self._catalog, self._policy, self._pods, own)
 
 

@@ -10,7 +10,7 @@ from roadstead.api.meta import ObjectT
 from roadstead.api.model import Json, combined
 from roadstead.kube.effects import Event, Priority, Wake, Write, event, patch
 from roadstead.queueing.jobs.blueprint import admitted_counts
-from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
+from roadstead.queueing.jobs.kind import JobKind, JobState, PodSetEdit
 from roadstead.queueing.jobs.originals import originals
 from roadstead.queueing.jobs.templates import Additions, reshape, started
 from roadstead.queueing.jobs.topology import with_topology
@@ -22,12 +22,14 @@ RETRY = timedelta(seconds=5)
 
 
 class Driver(Generic[ObjectT]):
-    def __init__(self, kind: JobKind[ObjectT], job: ObjectT, now: datetime, *, queued: bool, refused: bool) -> None:
+    def __init__(
+        self, kind: JobKind[ObjectT], job: ObjectT, state: JobState, now: datetime, *, queued: bool, refused: bool
+    ) -> None:
         """`queued`: it may not run unless admitted. `refused`: the API server would not take the latest write to it."""
         self.kind = kind
         self.job = job
         self.now = now
-        self.state = kind.state(job)
+        self.state = state
         self.pod_sets: tuple[PodSet, ...] = ()
         self.fault = ""
         """Why its pod sets cannot be told."""

@@ -14,7 +14,7 @@ from roadstead.queueing.jobs.driver import STRAGGLER_MARGIN
 from roadstead.queueing.jobs.slices import chain_name
 from roadstead.queueing.jobs.templates import ELASTIC_LABEL, Additions, through_gates
 
-_UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
+UNFINISHED = "status.phase!=Succeeded,status.phase!=Failed"
 
 
 @dataclass
@@ -36,7 +36,7 @@ class _Watch:
     """The pods that match a selector, watched only while some slice has pods among them."""
 
     def __init__(self, catalog: Catalog, selector: str, needed: Callable[[], bool]) -> None:
-        self.pods = catalog.cache.informer(PODS.where(labels=selector, fields=_UNFINISHED))
+        self.pods = catalog.cache.informer(PODS.where(labels=selector, fields=UNFINISHED))
         self.in_chain = self.pods.index(_chain_keys)
         catalog.cache.run_while(self.pods, needed, catalog.workloads)
 

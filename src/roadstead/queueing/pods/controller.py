@@ -30,7 +30,7 @@ class PodController:
         self._naming = self._pods.index(lambda each: [_workload_key(each)])
         self._pods_in = self._pods.index(lambda each: [each.metadata.namespace])
         self._refusals: dict[str, tuple[Write, str]] = {}
-        self.controller = Controller("Pod", self._reconcile, writer, self._refused)
+        self.controller = Controller("Pod", catalog.cache.versions.translating(self._reconcile), writer, self._refused)
 
         self._pods.on_change(lambda _, *versions: self._add(_workload_key(each) for each in versions if each))
         parents.on_change(self.controller.add)
@@ -39,6 +39,7 @@ class PodController:
         for classes in (catalog.workload_priorities, catalog.pod_priorities):
             classes.on_change(lambda *_: self._add_all())
         catalog.workloads.on_live.append(self._add_all)
+        parents.on_listed(self._add_all)
 
     def _add(self, keys: Iterable[str]) -> None:
         for key in keys:
@@ -84,6 +85,7 @@ class PodController:
         yield from arrive(visit, others, workload, in_use=bool(members))
         if workload is None:
             return
+        yield from self._parents.repointing(workload)
         ours = _made_for_pods(workload)
         if ours and not members and self._left_for_a_group(workload):
             yield delete(WORKLOADS, workload, Priority.RELEASE)

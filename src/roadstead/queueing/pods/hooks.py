@@ -22,13 +22,16 @@ from roadstead.api.kueue.names import (
 from roadstead.api.meta import FieldError, LabelSelector, Object, Resource
 from roadstead.api.model import Json, combined, merge_patch
 from roadstead.kube.admission import Hook, Review, Verdict
+from roadstead.queueing.jobs.onlooker import Onlooker
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE, JobPolicy
 from roadstead.queueing.pods.parents import Parents
 from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod
 from roadstead.queueing.pods.validation import review_pod, review_resize
 
 
-def pod_hooks(policy: JobPolicy, parents: Parents, jobs: Iterable[Resource[Object]], *, plain: bool) -> list[Hook[Any]]:
+def pod_hooks(
+    policy: JobPolicy, parents: Parents, onlooker: Onlooker, jobs: Iterable[Resource[Object]], *, plain: bool
+) -> list[Hook[Any]]:
     """`jobs` are the kinds that are queued whole. Without `plain`, only the pods of `parents` are queued."""
 
     def created(asked: Review[QueuedPod]) -> Verdict:
@@ -39,7 +42,8 @@ def pod_hooks(policy: JobPolicy, parents: Parents, jobs: Iterable[Resource[Objec
             except ValueError as error:
                 return Verdict([FieldError("metadata.ownerReferences", str(error))])
         default = policy.default_for(pod)
-        if plain and (default or policy.asks_for_queue(pod)) and not parents.has_queued_ancestor(pod):
+        wanted = plain and (default or policy.asks_for_queue(pod))
+        if wanted and not (parents.has_queued_ancestor(pod) or onlooker.pays_for(pod)):
             return _enrol(pod, {"labels": {QUEUE_LABEL: DEFAULT_QUEUE}} if default else {})
         return _disown(pod)
 

@@ -10,6 +10,7 @@ from roadstead.api.kueue.names import PARENT_ANNOTATION
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError, Object, ObjectT, Resource
 from roadstead.queueing.jobs.templates import annotations_of
+from roadstead.queueing.pods.pod import QueuedPod
 
 
 class Place(NamedTuple):
@@ -62,7 +63,7 @@ class PodParent(ABC, Generic[ObjectT]):
         """What a group with these live pods needs, whose Workload has `stored`. Without any pods, it is put on hold."""
         return ()
 
-    def current(self, pods: Sequence[Object]) -> Callable[[Object], bool]:
+    def current(self, parent: ObjectT, pods: Sequence[QueuedPod]) -> Callable[[Object], bool]:
         """Tells which of a group's live pods `pod_sets` speaks of. The others stay gated."""
         return lambda _: True
 

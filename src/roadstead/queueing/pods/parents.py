@@ -17,9 +17,10 @@ from roadstead.api.kueue.names import (
     ROLE_ANNOTATION,
     SERVING_ANNOTATION,
 )
-from roadstead.api.kueue.workload import PodSet, Workload
+from roadstead.api.kueue.workload import WORKLOADS, PodSet, Workload
 from roadstead.api.meta import Object, OwnerReference, object_key
 from roadstead.api.model import Json
+from roadstead.kube.effects import Write
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.lineage import group_kind
 from roadstead.queueing.jobs.policy import JobPolicy
@@ -52,6 +53,7 @@ class Parents:
     def __init__(self, catalog: Catalog, policy: JobPolicy, kinds: Iterable[PodParent[Any]]) -> None:
         self.kinds = {kind.name: kind for kind in kinds}
         self._policy = policy
+        self._cache = catalog.cache
         self._stored = {kind: catalog.cache.informer(kind.resource) for kind in self.kinds.values()}
         self._ordering = {kind: each.index(partial(_workload_keys, kind)) for kind, each in self._stored.items()}
         self._within = {kind: each.index(lambda p: [p.metadata.namespace]) for kind, each in self._stored.items()}
@@ -87,13 +89,25 @@ class Parents:
             for parent in ordering[key] if self._policy.manages(namespace) else ():
                 live = [each for each in pods if each.live and each.parent_kind == kind.name]
                 pod_sets = kind.pod_sets(parent, live, workload.spec.pod_sets if workload else ())
-                return Order(kind, parent, pod_sets, kind.current(live))
+                return Order(kind, parent, pod_sets, kind.current(parent, live))
         return None
 
     def knows(self, owner: OwnerReference) -> bool:
         """Whether all objects of its kind that want a Workload are in sight."""
-        resources = (each.resource for each in self._stored.values() if each.live)
+        resources = (
+            each.resource for each in self._stored.values() if each.live or self._cache.undefined(each.resource)
+        )
         return any(group_kind(owner) == (each.group, each.kind) for each in resources)
+
+    def on_listed(self, handler: Callable[[], None]) -> None:
+        """Call it whenever `knows` comes to hold for a kind."""
+        for stored in self._stored.values():
+            stored.on_live.append(handler)
+            self._cache.on_undefined(stored.resource, handler)
+
+    def repointing(self, workload: Workload) -> Iterator[Write]:
+        for stored in (each for each in self._stored.values() if each.live):
+            yield from self._cache.versions.repointing(stored.resource, WORKLOADS, workload)
 
     def marks(self, pod: QueuedPod) -> Json:
         """The labels and annotations that make a new pod a member of its parent's group. Raises `ValueError`."""

@@ -5,13 +5,14 @@ from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, AutoscalerOptions, RayCluster, RayClusterSpec
 from roadstead.kinds.ray.cluster.command import SHELL, port_of
-from roadstead.kinds.templates import field_ref, upsert, variables
+from roadstead.kinds.templates import containers, field_ref, upsert, variables
 
 RBAC = "rbac.authorization.k8s.io"
 
 _START = "ray kuberay-autoscaler --cluster-name $(RAY_CLUSTER_NAME) --cluster-namespace $(RAY_CLUSTER_NAMESPACE)"
 _SIZE = {"cpu": "500m", "memory": "512Mi"}
 _LOGS = "/tmp/ray"
+_VERSION = "KUBERAY_CRD_VER"
 
 
 def autoscaler_container(spec: RayClusterSpec) -> Json:
@@ -23,7 +24,7 @@ def autoscaler_container(spec: RayClusterSpec) -> Json:
         "RAY_CLUSTER_NAME": field_ref(f"metadata.labels['{names.CLUSTER}']"),
         "RAY_CLUSTER_NAMESPACE": field_ref("metadata.namespace"),
         "RAY_HEAD_POD_NAME": field_ref("metadata.name"),
-        "KUBERAY_CRD_VER": RAY_CLUSTERS.version,  # The operator itself goes by it, so it is served.
+        _VERSION: RAY_CLUSTERS.version,
         "KUBERAY_GEN_AUTOSCALER_START_CMD": start,
     }
     usual = {
@@ -56,6 +57,13 @@ def add_autoscaler(cluster: RayCluster, pod: Json) -> None:
     upsert(container, "env", tls, keep=True)
     pod["containers"].append(container)
     pod["serviceAccountName"] = account_of(cluster)
+
+
+def speak(pod: Json, version: str) -> None:
+    """Have the autoscaler of a head pod ask for its cluster in this version, unless the user has named another."""
+    for variable in (variable for each in containers(pod) for variable in each.get("env", ())):
+        if variable == {"name": _VERSION, "value": RAY_CLUSTERS.version}:
+            variable["value"] = version
 
 
 def switch_version(spec: RayClusterSpec, pod: Json, *, head: bool) -> None:

@@ -128,7 +128,9 @@ class RayClusterRunner:
         @cache
         def common(group: str) -> Json:
             of = groups.get(group, cluster.spec.head_group_spec)
-            return pod_of(cluster, of, self._yard.settings.ray.cluster_domain)
+            pod = pod_of(cluster, of, self._yard.settings.ray.cluster_domain)
+            autoscaler.speak(pod, self._yard.cache.versions.spoken(RAY_CLUSTERS))
+            return pod
 
         def render(place: Place) -> Json:
             labels = {} if place == HEAD else _labels(cluster, place, groups[place.group].hosts)
