@@ -4,7 +4,7 @@ BIN := .venv/bin
 SEED ?= 1
 MINUTES ?= 30
 
-.PHONY: demo test bench soak quick lint format clean
+.PHONY: demo test bench soak quick manifests lint format clean
 
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
@@ -19,6 +19,9 @@ bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs
 
 soak: .venv/.synced ## The fault test at length; choose as in SEED=7 MINUTES=2
 	$(BIN)/python -m tests.soak --seed $(SEED) --minutes $(MINUTES)
+
+manifests: .venv/.synced ## Write deploy/kustomize and deploy/chart anew
+	$(BIN)/python deploy/generate.py
 
 quick: .venv/.synced ## Only the tests that need no control plane
 	$(BIN)/pytest -m "not cluster"

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from roadstead.cli.demo.command import demo
+from roadstead.cli.install import doctor, install, manifests, uninstall
 from roadstead.cli.listing import jobs, queues
 from roadstead.cli.migrate import migrate
 from roadstead.cli.run import run
@@ -21,7 +22,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, up, down, run, queues, jobs, migrate):
+for command in (demo, up, down, run, queues, jobs, manifests, install, uninstall, doctor, migrate):
     app.command()(command)
 
 

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 import sys
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from roadstead.cli.options import Context, Kubeconfig
+from roadstead.cli.options import Context, Kubeconfig, Syntax
 from roadstead.errors import RoadsteadError
 
 if TYPE_CHECKING:
     from roadstead.migration.mcad.cluster import Wishes
     from roadstead.migration.mcad.convert import Terms
-
-
-class Syntax(StrEnum):
-    YAML = "yaml"
-    JSON = "json"
 
 
 def migrate(
@@ -48,7 +42,7 @@ def migrate(
         Path | None, typer.Option(metavar="PATH", help="A new file for the backup; else one in the state folder.")
     ] = None,
 ) -> None:
-    """Convert MCAD's v1beta1 AppWrappers: in files, or else in the cluster."""
+    """Move stored versions forward, and convert MCAD's AppWrappers: in files, or else in the cluster."""
     sources = [*(files or ()), *(more_files or ())]
     for_cluster = {"--yes": yes, "--force": force, "--leave-behind": leave_behind, "--backup": backup}
     if sources and (misplaced := next((name for name, given in for_cluster.items() if given), None)):
@@ -91,21 +85,27 @@ def _convert(sources: list[str], terms: Terms, syntax: Syntax) -> None:
 
 
 async def _migrate(kubeconfig: Path | None, context: str | None, wishes: Wishes, *, dry_run: bool, yes: bool) -> None:
+    from roadstead.api.kueue.configuration import Configuration
     from roadstead.kube.client import Client
     from roadstead.kube.credentials import find_credentials
     from roadstead.migration.mcad.cluster import find_migration
+    from roadstead.migration.stored_versions import describe, move_forward, stale_definitions
+    from roadstead.operator.kinds import crds
 
     async with Client(find_credentials(kubeconfig, context)) as client:
         migration = await find_migration(client, wishes, lambda line: print(line, flush=True))
-        if migration is None:
-            print("The cluster has no CRD for AppWrappers of v1beta1, so there is nothing to migrate.")
-            return
-        if (obstacle := await migration.show_plan()) and (dry_run or not migration.can_back_out):
-            raise RoadsteadError(obstacle)
-        if not dry_run:
-            if not yes:
-                _ask()
-            await migration.carry_out()
+        if migration:
+            if (obstacle := await migration.show_plan()) and (dry_run or not migration.can_back_out):
+                raise RoadsteadError(obstacle)
+            if not dry_run:
+                if not yes:
+                    _ask()
+                await migration.carry_out()
+        # This changes nothing that an object says, so nobody is asked.
+        for each in (stale := await stale_definitions(client, crds(Configuration()))):
+            print(f"Would move {describe(each)}." if dry_run else await move_forward(client, each), flush=True)
+        if not (migration or stale):
+            print("The cluster has no stale stored version and no CRD of MCAD, so there is nothing to migrate.")
 
 
 def _ask() -> None:

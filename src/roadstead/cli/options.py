@@ -12,6 +12,11 @@ class Format(StrEnum):
     JSON = "json"
 
 
+class Syntax(StrEnum):
+    YAML = "yaml"
+    JSON = "json"
+
+
 Kubeconfig = Annotated[
     Path | None,
     typer.Option("--kubeconfig", metavar="FILE", help="The kubeconfig; else $KUBECONFIG, else ~/.kube/config."),

@@ -44,6 +44,10 @@ def up(
         list[str] | None, typer.Option(metavar="DIR[:rw]", help="Share this folder with pods too; may be repeated.")
     ] = None,
     network: Annotated[bool, typer.Option("--network", help="Give pods a route out of the cluster.")] = False,
+    operator: Annotated[
+        bool | None,
+        typer.Option("--operator/--no-operator", help="Leave the operator out, to try `install`; else as last time."),
+    ] = None,
     report_to: Annotated[int | None, typer.Option(hidden=True)] = None,
 ) -> None:
     """Start an embedded cluster with the operator."""
@@ -58,7 +62,7 @@ def up(
     try:
         folder = StateFolder(directory)
         terms = Terms(shares=tuple(map(parse_share, mount or ())), network=network)
-        settings = _prepare(folder, fleet, config, pods)
+        settings = _prepare(folder, fleet, config, pods, operator)
         programs = asyncio.run(find_programs())
         if report_to is None:
             print("Starting the cluster...", flush=True)
@@ -66,6 +70,7 @@ def up(
             options = {"dir": folder.path, "fleet": fleet, "config": settings.config or "none", "pods": pods}
             arguments = [f"--{name}={value}" for name, value in options.items() if value is not None]
             arguments += [*(f"--mount={each}" for each in mount or ()), *["--network"] * network]
+            arguments.append("--operator" if settings.operator else "--no-operator")
             with folder.explaining_errors():
                 service.detach(folder, [*ROADSTEAD, "up", *arguments])
             _welcome(folder, programs, settings, stop=_down_command(folder))
@@ -90,7 +95,9 @@ def down(directory: Folder = None) -> None:
         print(f"No cluster is running in {folder.path}.")
 
 
-def _prepare(folder: StateFolder, fleet: str | None, config: str | None, pods: str | None) -> Settings:
+def _prepare(
+    folder: StateFolder, fleet: str | None, config: str | None, pods: str | None, operator: bool | None
+) -> Settings:
     """Check all that the user gave before the folder is touched, then fill in the rest from last time."""
     from roadstead.local.fleet import DEFAULT_FLEET, parse_fleet
     from roadstead.local.folder import Settings
@@ -109,7 +116,13 @@ def _prepare(folder: StateFolder, fleet: str | None, config: str | None, pods: s
                 f"This cluster's configuration {stored.config} is gone; give another with --config, or --config none."
             )
         file = _checked_config(Path(stored.config))
-    return stored.replace(fleet=stored.fleet if pools is None else pools, config=file, pods=pods or stored.pods)
+    operator = stored.operator if operator is None else operator
+    if file and config and not operator:
+        raise RoadsteadError(
+            "This cluster starts no operator; give --config to `roadstead install`, or add --operator."
+        )
+    fleet_now = stored.fleet if pools is None else pools
+    return stored.replace(fleet=fleet_now, config=file, pods=pods or stored.pods, operator=operator)
 
 
 def _checked_config(path: Path) -> str:
@@ -136,8 +149,9 @@ def _serve(folder: StateFolder, programs: Programs, settings: Settings, terms: T
 
     logging.basicConfig(format="%(asctime)s %(message)s")
     folder.claim()
+    operator = operator_command(settings.config) if settings.operator else None
     with folder.explaining_errors():
-        asyncio.run(service.serve(folder, programs, settings, terms, operator_command(settings.config), on_ready))
+        asyncio.run(service.serve(folder, programs, settings, terms, operator, on_ready))
 
 
 def _welcome(folder: StateFolder, programs: Programs, settings: Settings, stop: str) -> None:
@@ -155,7 +169,9 @@ def _welcome(folder: StateFolder, programs: Programs, settings: Settings, stop: 
         print(f"  Ingress:  http://HOST.localhost:{node.ingress_port}")
     else:
         print("  Pods:     all simulated")
-    if settings.config:
+    if not settings.operator:
+        print("  Operator: none is started; `roadstead install` runs it in pods")
+    elif settings.config:
         print(f"  Config:   {shlex.quote(settings.config)}")
     print(f"  Logs:     {shlex.quote(str(folder.log.parent))}")
     print(f"  Stop it:  {stop}")

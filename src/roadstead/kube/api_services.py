@@ -24,7 +24,9 @@ class _Status(Model):
     conditions: tuple[StatusCondition, ...] = ()
 
 
-class _Entry(Object):
+class ApiService(Object):
+    """Or the Service that is its signpost."""
+
     spec: Json = {}
     status: _Status = msgspec.field(default_factory=_Status)
 
@@ -37,8 +39,8 @@ class _Entry(Object):
         return any((each.type, each.status) == ("Available", "False") for each in self.status.conditions)
 
 
-_API_SERVICES = Resource("apiregistration.k8s.io", "v1", "APIService", "apiservices", _Entry, namespaced=False)
-_SERVICES = Resource("", "v1", "Service", "services", _Entry)
+API_SERVICES = Resource("apiregistration.k8s.io", "v1", "APIService", "apiservices", ApiService, namespaced=False)
+_SERVICES = Resource("", "v1", "Service", "services", ApiService)
 
 
 class Registration:
@@ -66,7 +68,7 @@ class Registration:
         return [
             version
             for version, name in self.names.items()
-            if await self._ensure(_API_SERVICES, name, "", spec | {"version": version})
+            if await self._ensure(API_SERVICES, name, "", spec | {"version": version})
         ]
 
     def server_name(self, endpoint: Endpoint) -> str:
@@ -77,7 +79,7 @@ class Registration:
         try:
             async with asyncio.timeout(seconds):
                 for name in self.names.values():
-                    await self._remove(_API_SERVICES, name, "")
+                    await self._remove(API_SERVICES, name, "")
                 await self._remove(_SERVICES, self.signpost, SIGNPOST_NAMESPACE)
         except (RoadsteadError, TimeoutError) as error:
             log.warning(
@@ -88,7 +90,7 @@ class Registration:
 
     async def dead(self) -> list[str]:
         """Others' APIServices for the group that the API server cannot reach."""
-        found = [await self._read(_API_SERVICES, name, "") for name in self.names.values()]
+        found = [await self._read(API_SERVICES, name, "") for name in self.names.values()]
         return [each.key for each in found if each and not each.ours and each.unavailable]
 
     async def _put_up_signpost(self, endpoint: Endpoint) -> Json:
@@ -98,7 +100,7 @@ class Registration:
             raise RoadsteadError(f"The Service {SIGNPOST_NAMESPACE}/{self.signpost} is not Roadstead's; delete it.")
         return {"namespace": SIGNPOST_NAMESPACE, "name": self.signpost, "port": endpoint.port}
 
-    async def _ensure(self, resource: Resource[_Entry], name: str, namespace: str, spec: Json) -> bool:
+    async def _ensure(self, resource: Resource[ApiService], name: str, namespace: str, spec: Json) -> bool:
         """False if the object is somebody else's."""
         found = await self._client.get(resource, name, namespace)
         if found is None and self._may_write():
@@ -109,7 +111,7 @@ class Registration:
             await self._client.patch(resource, found, changes)
         return found is None or found.ours
 
-    async def _remove(self, resource: Resource[_Entry], name: str, namespace: str) -> None:
+    async def _remove(self, resource: Resource[ApiService], name: str, namespace: str) -> None:
         while (found := await self._read(resource, name, namespace)) and found.ours and self._may_write():
             version = {"uid": found.metadata.uid, "resourceVersion": found.metadata.resource_version}
             try:
@@ -119,7 +121,7 @@ class Registration:
                 if error.status not in (404, 409):  # The API server writes its status at any time.
                     raise
 
-    async def _read(self, resource: Resource[_Entry], name: str, namespace: str) -> _Entry | None:
+    async def _read(self, resource: Resource[ApiService], name: str, namespace: str) -> ApiService | None:
         """None too for what we may not read: an installation without the API needs no such right."""
         try:
             return await self._client.get(resource, name, namespace)

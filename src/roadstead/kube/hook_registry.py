@@ -45,6 +45,7 @@ class Entry(Model):
     name: str
     client_config: _ClientConfig
     rules: tuple[_Rule, ...] = ()
+    failure_policy: str = "Fail"
     object_selector: LabelSelector = LabelSelector()
     match_conditions: tuple[Json, ...] = ()
 

@@ -19,21 +19,24 @@ from roadstead.local.simulator import simulate_fleet
 
 @asynccontextmanager
 async def running_cluster(
-    plane: ControlPlane, fleet: Fleet, operator: Sequence[str], terms: Terms | None = None
+    plane: ControlPlane, fleet: Fleet, operator: Sequence[str] | None, terms: Terms | None = None
 ) -> AsyncIterator[None]:
     """Enter once everything is ready, and leave once everything is gone. Without `terms`, every pod is simulated.
 
+    Without an `operator`, the API server can call pods instead, so that one can be installed.
     If a part fails for good, the body is cancelled, and a `RoadsteadError` says which part and why.
     """
-    process = OperatorProcess(operator, plane.internal_kubeconfig, plane.logs / "operator.log")
+    process = OperatorProcess(operator or (), plane.internal_kubeconfig, plane.logs / "operator.log")
     with ExitStack() as cleanup:
         cleanup.callback(plane.stop)
         cleanup.callback(process.stop)
+        plane.tunnelled = bool(terms and not operator)
         await plane.start()
         node = NodeProcess(plane, terms)
         cleanup.callback(node.stop)
-        # Before the controllers, which need its webhooks to answer and should find its CRDs at their first look.
-        await process.start()
+        if operator:
+            # Before the controllers, which need its webhooks to answer and should find its CRDs at their first look.
+            await process.start()
         await plane.start_controllers()
         port = (await node.report()).port
         try:

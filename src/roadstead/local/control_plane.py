@@ -28,6 +28,18 @@ SERVICE_RANGE, _SERVICE_IP = "10.96.0.0/16", "10.96.0.1"
 # a relative name is never too long for a socket. etcd insists on a port, which becomes part of the file's name.
 _ETCD_SOCKET, _ETCD_PEER_SOCKET = "etcd:0", "etcd-peer:0"
 
+TUNNEL_SOCKET = "tunnel"
+_THROUGH_TUNNEL = {
+    "apiVersion": "apiserver.k8s.io/v1beta1",
+    "kind": "EgressSelectorConfiguration",
+    "egressSelections": [
+        {
+            "name": "cluster",
+            "connection": {"proxyProtocol": "HTTPConnect", "transport": {"uds": {"udsName": TUNNEL_SOCKET}}},
+        }
+    ],
+}
+
 _KUBECONFIG, _QPS, _BURST = "../pki/admin.kubeconfig", 5000, 10000
 
 # The scheduler's defaults, but for a preference for the real node that outweighs all else.
@@ -75,6 +87,8 @@ class ControlPlane:
         # Users edit theirs, and may point it at another cluster. The cluster's own components must not follow.
         self.internal_kubeconfig = self.folder / "pki" / "admin.kubeconfig"
         self.logs = self.folder / "logs"
+        self.tunnelled = False
+        """Whether the API server reaches the cluster through the node, and so can call pods. Set it before `start`."""
         self._pki = self.folder / "pki"
         self._run = self.folder / "run"
         self.etcd_socket = self._run / _ETCD_SOCKET
@@ -92,6 +106,7 @@ class ControlPlane:
         for folder in (self.folder, self.logs, self._run):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         issue_certificates(self._pki, _SERVICE_IP)
+        write_private(self._run / "egress.json", encode(_THROUGH_TUNNEL))
         await self._start_etcd()
         await self._start_api_server()
         kubeconfig = admin_kubeconfig(self._pki, self.server)
@@ -202,6 +217,7 @@ class ControlPlane:
             "--kubelet-certificate-authority=../pki/node-ca.crt",
             "--kubelet-client-certificate=../pki/node-client.crt",
             "--kubelet-client-key=../pki/node-client.key",
+            *["--egress-selector-config-file=egress.json"] * self.tunnelled,
             "--allow-privileged=true",
             f"--disable-admission-plugins={','.join(self._disable_admission)}",
             # With conda-forge's etcd 3.4, this feature breaks every watch that names no resource version.

@@ -25,6 +25,7 @@ class Settings(Model):
     fleet: Fleet
     config: str | None = None
     pods: Literal["real", "simulated"] = "real"
+    operator: bool = True
 
 
 class StateFolder:

@@ -23,7 +23,7 @@ async def serve(
     programs: Programs,
     settings: Settings,
     terms: Terms,
-    operator: Sequence[str],
+    operator: Sequence[str] | None,
     on_ready: Callable[[], None],
 ) -> None:
     """Run the cluster in a claimed folder until a signal or `roadstead down` stops it."""

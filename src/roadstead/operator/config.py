@@ -75,7 +75,7 @@ _START = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {KIND}'"
 
 
 class ConfigError(RoadsteadError):
-    def __init__(self, path: Path, problem: str) -> None:
+    def __init__(self, path: Path | str, problem: str) -> None:
         super().__init__(f"Cannot use the configuration file {path}: {_sentence_end(problem)}")
 
 
@@ -89,7 +89,11 @@ def load_config(path: Path | None) -> Config:
     """The file's settings over the defaults, or the defaults alone. Raises `ConfigError`."""
     if path is None:
         return Config(Configuration(), (*Census(Configuration()).warnings,))
-    document = _document(path)
+    return config_from(read_document(path), str(path))
+
+
+def config_from(document: Any, path: str) -> Config:
+    """`path` says where the document comes from."""
     body = _with_modes_spelt(path, _body(path, document))
     old = document["apiVersion"] == v1beta1.API_VERSION
     schema = v1beta1.CONFIGURATION.schema(Configuration) if old else schema_of(Configuration)
@@ -111,7 +115,7 @@ def load_config(path: Path | None) -> Config:
     return Config(settings, (*warnings, *census.warnings))
 
 
-def _with_modes_spelt(path: Path, body: Json) -> Json:
+def _with_modes_spelt(path: str, body: Json) -> Json:
     """YAML reads a bare `off` as false, and so does Helm before it writes the file."""
     modes = paths.read(body, "roadstead.kinds")
     for name, mode in modes.items() if isinstance(modes, dict) else ():
@@ -137,7 +141,7 @@ def _departures(gates: dict[str, bool]) -> Iterator[tuple[str, str]]:
             yield key, f"Roadstead does not honour: it is always {'off' if on else 'on'}"
 
 
-def _document(path: Path) -> Any:
+def read_document(path: Path) -> Any:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
@@ -156,7 +160,7 @@ def _document(path: Path) -> Any:
     return documents[0]
 
 
-def _body(path: Path, document: Any) -> Json:
+def _body(path: str, document: Any) -> Json:
     """The document without its header, which must be right."""
     if not isinstance(document, dict):
         raise ConfigError(path, f"it is not a YAML map of settings; {_START}")
@@ -167,7 +171,7 @@ def _body(path: Path, document: Any) -> Json:
     return {key: value for key, value in document.items() if key not in _HEADER}
 
 
-def _refuse(path: Path, errors: list[FieldError]) -> None:
+def _refuse(path: str, errors: list[FieldError]) -> None:
     if errors:
         raise ConfigError(path, str(errors[0]))
 

@@ -11,6 +11,7 @@ from roadstead.kube.listener import LOOPBACK, Endpoint
 
 log = logging.getLogger(__name__)
 
+DEFAULT_NAMESPACE = "kueue-system"
 HEALTH_PORT, VISIBILITY_PORT, METRICS_PORT, WEBHOOK_PORT = 8081, 8082, 8443, 9443
 VISIBILITY_SERVICE = "kueue-visibility-server"
 LEADER_LABEL = "roadstead.dev/leader"

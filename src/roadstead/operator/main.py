@@ -15,11 +15,10 @@ from roadstead.api.kueue.configuration import Configuration
 from roadstead.kube.client import Client
 from roadstead.kube.credentials import Credentials, find_credentials, in_cluster
 from roadstead.operator.config import load_config
+from roadstead.operator.endpoints import DEFAULT_NAMESPACE
 from roadstead.operator.startup import Startup
 
 log = logging.getLogger(__name__)
-
-DEFAULT_NAMESPACE = "kueue-system"
 
 
 def run_operator(

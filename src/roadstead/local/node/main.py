@@ -26,6 +26,7 @@ from roadstead.local.node.net.dns import serving_dns
 from roadstead.local.node.net.egress import serving_egress
 from roadstead.local.node.net.ingress import Ingresses
 from roadstead.local.node.net.services import ServiceProxy
+from roadstead.local.node.net.tunnel import serving_tunnel
 from roadstead.local.node.pods.host import Folders, Host
 from roadstead.local.node.pods.kubelet import Kubelet
 from roadstead.local.node.sandbox.image import Image, image_of
@@ -69,6 +70,7 @@ async def _run(folder: Path, terms: Terms, report: Callable[[Report], None]) -> 
         services = ServiceProxy(bridge, directory, URL(client.credentials.server).port or 443)
         ingresses = Ingresses(cache, writer, bridge, directory)
         await enter(serving_dns(bridge, directory))
+        await enter(serving_tunnel(bridge, folder / "run"))
         port = await enter(serving_api(kubelet, folder / "pki"))
         ingress_port = await enter(ingresses.serving(folder / "ingress-port"))
         group = await enter(asyncio.TaskGroup())

@@ -1,0 +1,6 @@
+# Written by deploy/generate.py; change that, and run `make manifests`.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+- namespace.yaml
+- ../../base

@@ -1,0 +1,1 @@
+"""Putting Roadstead into a cluster, checking on it there, and taking it out again."""
