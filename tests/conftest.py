@@ -24,8 +24,15 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "programs" in item.fixturenames:
             item.add_marker(pytest.mark.cluster)
-        item.add_marker(pytest.mark.xdist_group("heavy" if item.path in HEAVY else item.nodeid.partition("::")[0]))
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
     items.sort(key=lambda item: item.path not in HEAVY)
+
+
+def _group(item):
+    """Tests of one group run in one process, and so share their clusters."""
+    if item.path in HEAVY:
+        return "heavy"
+    return "installed" if "site" in item.fixturenames and "installation" in item.path.parts else str(item.path)
 
 
 @pytest.fixture(scope="session")

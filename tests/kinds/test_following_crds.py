@@ -6,14 +6,12 @@ from roadstead.api.ray.cluster import RAY_CLUSTER_KIND
 from roadstead.kinds.ray.family import RAY
 from tests.kinds.foreign import Bystander, definition, install, serves
 from tests.kinds.lab import environment, name_of, replica
-from tests.kinds.rays import cluster_spec, heads, workers
+from tests.kinds.rays import ELASTIC, cluster_spec, heads, workers
 from tests.kinds.serving import lws_spec
 from tests.support.api import Api
 from tests.support.confined import ConfinedOperator
-from tests.support.team import K, holds, says
+from tests.support.team import holds, says
 from tests.support.waiting import eventually
-
-ELASTIC = {f"{K}elastic-job": "true"}
 
 
 def unserved(kind):

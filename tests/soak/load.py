@@ -6,10 +6,7 @@ import threading
 from collections import Counter
 from typing import NamedTuple
 
-from tests.kinds.lab import replicated
-from tests.kinds.rays import cluster_spec, workers
-from tests.kinds.serving import lws_spec
-from tests.kinds.wrapping import component
+from tests.kinds.samples import FINITE, manifest, runtime, sample
 from tests.soak.judge import COHORT, COHORT_CPUS, NAMESPACE, SPARE
 from tests.soak.rig import Failure, insist
 from tests.support.team import K, template
@@ -18,7 +15,7 @@ OUTSTANDING = 14
 """Jobs at a time. They ask for about three times the cohort's quota."""
 PRIORITIES = {"low": 1, "middle": 2, "high": 3}
 ENDLESS = "RayCluster", "LeaderWorkerSet"
-KINDS = "Job", "JobSet", "TrainJob", "PyTorchJob", "AppWrapper", "Pod", *ENDLESS
+KINDS = *FINITE, *ENDLESS
 
 
 class Job(NamedTuple):
@@ -39,8 +36,8 @@ class Load:
         self._furniture = list(_furniture())
 
     def start(self):
-        for manifest in self._furniture:
-            insist(self._api.create, manifest)
+        for each in self._furniture:
+            insist(self._api.create, each)
         account = {"kind": "ServiceAccount", "metadata": {"name": "default", "namespace": NAMESPACE}}
         self._rig.until("the namespace's service account", lambda: self._api.get(account))
         self._rig.background(self._run)
@@ -49,7 +46,7 @@ class Load:
         """When a new Workload, for which there is room, is admitted."""
         name = f"{SPARE}-{next(self._spare_numbers):05}"
         spec = {"queueName": SPARE, "podSets": [{"name": "main", "count": 1, "template": template()}]}
-        insist(self._api.create, workload := _manifest("Workload", name, spec))
+        insist(self._api.create, workload := manifest("Workload", name, NAMESPACE, spec))
         admitted = self._rig.until(f"the admission of {name}", lambda: self._rig.judge.jobs[name].admitted)
         insist(self._api.delete, workload)
         return admitted
@@ -98,8 +95,8 @@ class Load:
 
     def _submit(self, job):
         self._outstanding[job.name] = job
-        for manifest in job.manifests:
-            insist(self._api.create, manifest)
+        for each in job.manifests:
+            insist(self._api.create, each)
         self._rig.until(f"{job.name} in the history", lambda: self._rig.judge.jobs[job.name].objects)
 
     def _tend(self):
@@ -120,13 +117,8 @@ class Load:
 
     def _delete(self, job):
         self._deleted.add(job.name)
-        for manifest in job.manifests:
-            insist(self._api.delete, manifest)
-
-
-def _manifest(kind, name, spec, labels=None, annotations=None):
-    metadata = {"name": name, "namespace": NAMESPACE, "labels": labels or {}, "annotations": annotations or {}}
-    return {"kind": kind, "metadata": metadata, "spec": spec}
+        for each in job.manifests:
+            insist(self._api.delete, each)
 
 
 def _furniture():
@@ -141,19 +133,14 @@ def _furniture():
     for name, (nominal, limit) in COHORT.items():
         yield from _queue(name, {"nominalQuota": nominal, "borrowingLimit": limit - nominal}, shared)
     yield from _queue(SPARE, {"nominalQuota": 100}, {})
-    node = {"template": {"spec": {"containers": [{"name": "node", "image": "work"}]}}}
-    step = {"labels": {"trainer.kubeflow.org/trainjob-ancestor-step": "trainer"}}
-    jobs = [{"name": "node", "template": {"metadata": step, "spec": node}}]
-    yield _manifest(
-        "TrainingRuntime", "torch", {"mlPolicy": {"torch": {}}, "template": {"spec": {"replicatedJobs": jobs}}}
-    )
+    yield runtime(NAMESPACE)
 
 
 def _queue(name, quota, spec):
     groups = [{"coveredResources": ["cpu"], "flavors": [{"name": "plain", "resources": [{"name": "cpu", **quota}]}]}]
     spec = spec | {"namespaceSelector": {}, "resourceGroups": groups}
     yield {"kind": "ClusterQueue", "metadata": {"name": name}, "spec": spec}
-    yield _manifest("LocalQueue", name, {"clusterQueue": name})
+    yield manifest("LocalQueue", name, NAMESPACE, {"clusterQueue": name})
 
 
 def _job(kind, name, priority, *, pods, cpu, seconds):
@@ -161,37 +148,4 @@ def _job(kind, name, priority, *, pods, cpu, seconds):
     script = {"roadstead.dev/simulated-shutdown": "1s"}
     if kind not in ENDLESS:
         script["roadstead.dev/simulated-runtime"] = f"{seconds}s"
-    pod = template(cpu, annotations=script, restartPolicy="Always" if kind in ENDLESS else "Never")
-    batch = {"parallelism": pods, "completions": pods, "template": pod}
-    match kind:
-        case "Pod":
-            labels[f"{K}pod-group-name"], script[f"{K}pod-group-total-count"] = name, str(pods)
-            members = [_manifest(kind, f"{name}-{index}", pod["spec"], labels, script) for index in range(pods)]
-            return Job(kind, name, pods, members)
-        case "Job":
-            spec = batch
-        case "JobSet":
-            spec = {"replicatedJobs": [replicated(replicas=pods, pod=pod, job={"backoffLimit": 6})]}
-        case "TrainJob":
-            node = {"name": "node", "template": {"spec": {"template": {"metadata": {"annotations": script}}}}}
-            patch = {
-                "manager": "example.com/user",
-                "trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": [node]}}},
-            }
-            trainer = {"numNodes": pods, "resourcesPerNode": {"requests": {"cpu": str(cpu)}}}
-            spec = {
-                "runtimeRef": {"name": "torch", "kind": "TrainingRuntime"},
-                "trainer": trainer,
-                "runtimePatches": [patch],
-            }
-        case "PyTorchJob":
-            # With a master, it would finish, and free its quota, while workers still run.
-            pod["spec"]["containers"][0]["name"] = "pytorch"
-            spec = {"pytorchReplicaSpecs": {"Worker": {"replicas": pods, "restartPolicy": "Never", "template": pod}}}
-        case "AppWrapper":
-            spec = {"components": [component("Job", f"{name}-work", batch)]}
-        case "RayCluster":
-            spec = cluster_spec(workers(replicas=pods - 1, pod=pod), head=pod)
-        case "LeaderWorkerSet":
-            spec = lws_spec(1, pods, worker=pod)
-    return Job(kind, name, pods, [_manifest(kind, name, spec, labels)])
+    return Job(kind, name, pods, sample(kind, name, NAMESPACE, labels, pods=pods, cpu=cpu, script=script))

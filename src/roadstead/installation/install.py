@@ -7,8 +7,10 @@ from roadstead.api.core import SERVICES
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.api.pods import ReportedPod
+from roadstead.api.ray.service import RAY_SERVICES
 from roadstead.errors import RoadsteadError
 from roadstead.installation import takeover
+from roadstead.installation.adoption import adopt_ray_services
 from roadstead.installation.manifests import manifests
 from roadstead.installation.names import NAME
 from roadstead.installation.objects import apply, resource_of
@@ -49,6 +51,8 @@ async def install(client: Client, order: Order, say: Say, warn: Say) -> None:
     objects, runs_pods = manifests(plan), await has_nodes(client)
     if order.take_over:
         await takeover.replace_kueue(client, plan, found, say, try_image=runs_pods)
+        if await client.get(DEFINITIONS, RAY_SERVICES.qualified_name):
+            await adopt_ray_services(client)
     await _apply(client, objects)
     if not plan.settings.visibility_server:
         await discard(client, SERVICES, visibility_service(NAME), plan.namespace)

@@ -148,8 +148,8 @@ async def configuration_of(client: Client, deployed: Deployed) -> Source | None:
     """The Configuration in one of the ConfigMaps that it mounts."""
     for name in (each.config_map.name for each in deployed.spec.template.spec.volumes if each.config_map):
         found = await client.get(_CONFIG_MAPS, name, deployed.metadata.namespace)
-        for text in (each for each in found.data.values() if KIND in each) if found else ():
-            origin = f"in the ConfigMap {deployed.metadata.namespace}/{name}"
+        for file, text in ((key, each) for key, each in found.data.items() if KIND in each) if found else ():
+            origin = f"{file} of the ConfigMap {deployed.metadata.namespace}/{name}"
             try:
                 documents = read_documents(text.encode())
             except DocumentError as error:

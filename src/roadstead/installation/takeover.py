@@ -1,6 +1,6 @@
 """Stopping a running Kueue so that at no moment a job can slip past, and none that runs is disturbed.
 
-Its objects need no change, since they are ours too. Each step can be repeated, so one that was cut short can be.
+Each step can be repeated, so a takeover that was cut short can be.
 """
 
 from roadstead.api.core import NAMESPACES

@@ -26,13 +26,14 @@ from roadstead.kinds.appwrapper.training import Training
 from roadstead.kinds.appwrapper.validation import miscount
 from roadstead.kinds.stopping import holds
 from roadstead.kinds.templates import placement
-from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit, Scrutiny
 from roadstead.queueing.jobs.spelling import read_positive
 
 
 class QueuedAppWrapper(JobKind[AppWrapper]):
     name = "workload.codeflare.dev/appwrapper"
     resource = APP_WRAPPERS
+    scrutiny = Scrutiny.NOTHING
 
     def __init__(self, training: Training, settings: AppWrapperSettings) -> None:
         self._training = training

@@ -18,12 +18,13 @@ from roadstead.kinds.trainer.overrides import job_patches
 from roadstead.kinds.trainer.render import render
 from roadstead.kinds.trainer.snapshots import Runtimes
 from roadstead.kinds.trainer.status import ending
-from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit, Scrutiny
 
 
 class QueuedTrainJob(JobKind[TrainJob]):
     name = "trainer.kubeflow.org/trainjob"
     resource = TRAIN_JOBS
+    scrutiny = Scrutiny.CHARGES
 
     def __init__(self, runtimes: Runtimes, *, managed: bool = True) -> None:
         self._managed = managed

@@ -8,6 +8,7 @@ from roadstead.api.kueue.validation_workload import admission_gates
 from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec, is_elastic
 from roadstead.api.meta import Object, OwnerReference, Resource
 from roadstead.api.model import Json
+from roadstead.queueing.jobs.kind import Scrutiny
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
 from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
 from roadstead.queueing.jobs.topology import asked
@@ -85,16 +86,20 @@ def annotation_updates(workload: Workload, job: Object) -> Json:
     return changes
 
 
-def misfit(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int]) -> str | None:
+def misfit(
+    workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int], scrutiny: Scrutiny
+) -> str | None:
     """Why the Workload, whose pod sets can no longer be changed, is not right for the job. None if it is."""
     if queue_of(job) != workload.spec.queue_name:
         return "its queue has changed"
     if time_limit(job) != workload.spec.maximum_execution_time_seconds:
         return "its maximum execution time has changed"
+    if scrutiny is Scrutiny.NOTHING:
+        return None
     if [each.name for each in pod_sets] != [each.name for each in workload.spec.pod_sets]:
         return "its pod sets have changed"
     for wanted, stored in zip(pod_sets, workload.spec.pod_sets, strict=True):
-        if not same_demand(wanted.template, stored.template):
+        if not same_demand(wanted.template, stored.template, charges_only=scrutiny is Scrutiny.CHARGES):
             return "its pod template has changed"
         if not started(wanted.template) and asked(wanted) != asked(stored):
             return "its topology request has changed"

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from enum import Enum, auto
 from typing import Generic, NamedTuple
 
 from roadstead.api.kueue.workload import PodSet
@@ -44,6 +45,16 @@ class PodSetEdit:
     """Given only for a pod set that has a `min_count`, and only if its size must change."""
 
 
+class Scrutiny(Enum):
+    """What of a started job must agree with its Workload, which Kueue may have made before Roadstead took over."""
+
+    TEMPLATES = auto()
+    CHARGES = auto()
+    """Its templates are derived, and not as by Kueue, so only what they are charged for."""
+    NOTHING = auto()
+    """Its pod sets cannot be edited."""
+
+
 class JobKind(ABC, Generic[ObjectT]):
     name: str
     """As in the configuration's `integrations.frameworks`."""
@@ -52,6 +63,7 @@ class JobKind(ABC, Generic[ObjectT]):
     resource: Resource[ObjectT]
     elastic = False
     """Whether its pod sets can change size while it runs, so that its jobs may ask to be elastic."""
+    scrutiny = Scrutiny.TEMPLATES
 
     @abstractmethod
     def pod_sets(self, job: ObjectT) -> tuple[PodSet, ...]:

@@ -20,7 +20,7 @@ from roadstead.queueing.jobs import blueprint, prebuilt, slices, upkeep
 from roadstead.queueing.jobs.additions import MissingFlavor, additions_for
 from roadstead.queueing.jobs.driver import RETRY, Driver
 from roadstead.queueing.jobs.elastic_pods import ElasticPods
-from roadstead.queueing.jobs.kind import Outcome
+from roadstead.queueing.jobs.kind import Outcome, Scrutiny
 from roadstead.queueing.jobs.lineage import MAX_DEPTH, Ancestry
 from roadstead.queueing.jobs.originals import originals_update
 from roadstead.queueing.jobs.policy import JobPolicy
@@ -187,7 +187,9 @@ class Lifecycle:
         if workload.finished and driver.restoration(workload):
             return None  # Look again once it is as its user made it.
         if workload.admission or workload.finished:
-            return blueprint.misfit(workload, self._job, driver.pod_sets, self._state.remaining)
+            has_started = not self._state.suspended or workload.holds("Evicted")
+            scrutiny = driver.kind.scrutiny if has_started else Scrutiny.TEMPLATES
+            return blueprint.misfit(workload, self._job, driver.pod_sets, self._state.remaining, scrutiny)
         return self._objection()
 
     def _mismatch(self, workload: Workload) -> str | None:

@@ -27,7 +27,8 @@ _OURS = frozenset(
     {POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, ELASTIC_LABEL, WORKLOAD_ANNOTATION, SLICE_NAME_ANNOTATION}
 )
 _PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
-_DEMAND = ("containers", "initContainers", "resources", "overhead", "runtimeClassName", "resourceClaims")
+_CONTAINERS = "containers", "initContainers"
+_DEMAND = (*_CONTAINERS, "resources", "overhead", "runtimeClassName", "resourceClaims")
 
 
 class Conflict(ValueError):
@@ -95,11 +96,27 @@ def same_template(one: msgspec.Raw, other: msgspec.Raw) -> bool:
     return _users_own(first.metadata) == _users_own(second.metadata) and _meaning(first) == _meaning(second)
 
 
-def same_demand(current: msgspec.Raw, admitted: msgspec.Raw) -> bool:
+def same_demand(current: msgspec.Raw, admitted: msgspec.Raw, *, charges_only: bool = False) -> bool:
     """Whether quota that was given for one template is right for the other."""
     fields = _DEMAND if started(current) else (*_DEMAND, *_PLACEMENT, "affinity")
     first, second = _meaning(decode(current, _Template)), _meaning(decode(admitted, _Template))
-    return all(first.get(name) == second.get(name) for name in fields)
+    for name in fields:
+        now, then = first.get(name), second.get(name)
+        if now != then and not (name in _CONTAINERS and _same_containers(now or [], then or [], charges_only)):
+            return False
+    return True
+
+
+def _same_containers(current: list[Json], admitted: list[Json], charges_only: bool) -> bool:
+    """Kueue stands in for a sidecar that an operator will add by a container without an image."""
+    return len(current) == len(admitted) and all(
+        now == then or ((charges_only or "image" not in then) and _charged_alike(now, then))
+        for now, then in zip(current, admitted, strict=True)
+    )
+
+
+def _charged_alike(one: Json, other: Json) -> bool:
+    return all(one.get(name) == other.get(name) for name in ("resources", "restartPolicy"))
 
 
 def as_stated(current: msgspec.Raw, stated: msgspec.Raw) -> bool:
@@ -115,8 +132,8 @@ def _within(claimed: Any, actual: Any) -> bool:
     if isinstance(claimed, list) and isinstance(actual, list):
         return len(claimed) == len(actual) and all(map(_within, claimed, actual))
     if isinstance(claimed, dict) and isinstance(actual, dict):
-        charged_alike = all(claimed.get(name) == actual.get(name) for name in ("resources", "restartPolicy"))
-        return charged_alike and all(_within(item, actual.get(name)) for name, item in claimed.items())
+        stated = all(_within(item, actual.get(name)) for name, item in claimed.items())
+        return stated and _charged_alike(claimed, actual)
     return bool(claimed == actual)
 
 
@@ -212,7 +229,7 @@ def _tidied(spec: bytes) -> bytes:
     if {"name": TOPOLOGY_GATE} in (gates := changed.get("schedulingGates") or ()):
         changed["schedulingGates"] = [each for each in gates if each != {"name": TOPOLOGY_GATE}]
     # A Job may name a variable twice, and the last wins. Kueue's schema for Workloads does not allow it.
-    for sort in ("containers", "initContainers"):
+    for sort in _CONTAINERS:
         if changed.get(sort):
             changed[sort] = [
                 each | {"env": list({variable.get("name"): variable for variable in each["env"]}.values())}

@@ -102,7 +102,8 @@ class RayClusterRunner:
         if cluster.spec.enable_in_tree_autoscaling:
             yield from () if autoscaler.own_account(cluster) else ensure(self._accounts, dict)
             yield from ensure(self._roles, partial(autoscaler.role, cluster))
-            yield from ensure(self._bindings, partial(autoscaler.role_binding, cluster))
+            if self._roles.of(cluster):  # The API server checks that we hold what it grants.
+                yield from ensure(self._bindings, partial(autoscaler.role_binding, cluster))
 
     def _expose(self, visit: Visit[RayCluster]) -> Iterator[Effect]:
         cluster, name = visit.owner, visit.owner.metadata.name
