@@ -39,7 +39,7 @@ def test_with_the_operator_down_only_what_would_be_queued_is_refused_and_it_catc
         done, deleted, forced = (team.run(team.pod(name)) for name in ("done", "deleted", "forced"))
         workloads = [team.workload_of(each) for each in (done, deleted, forced)]
         early, db = team.member("early"), team.replicated("StatefulSet", "db", 1)
-        workloads.append(team.admitted(team.workload_of(db)))
+        of_db = team.admitted(team.workload_of(db))
         operator.kill()
 
         api.delete(team.pod("free", queue=None))
@@ -67,7 +67,8 @@ def test_with_the_operator_down_only_what_would_be_queued_is_refused_and_it_catc
         api.patch(forced, {"metadata": {"finalizers": None}})
         api.delete(forced, gracePeriodSeconds=0)
         operator.start()
-        assert list(map(team.finished, workloads)) == ["Succeeded", *["OwnerNotFound"] * 3]
+        assert list(map(team.finished, workloads)) == ["Succeeded", *["OwnerNotFound"] * 2]
+        team.gone(of_db)
         team.gone(deleted)
         team.gone(early)
         team.uses(1)

@@ -56,7 +56,7 @@ async def install(client: Client, order: Order, say: Say, warn: Say) -> None:
     await _apply(client, objects)
     if not plan.settings.visibility_server:
         await discard(client, SERVICES, visibility_service(NAME), plan.namespace)
-    await await_served(client, plan.crds)
+    await await_served(client, (each for each in objects if each["kind"] == DEFINITIONS.kind))
     say(f"Applied {len(objects)} objects, {len(plan.crds)} CRDs among them, for {plan.image} in {plan.namespace}.")
     if not runs_pods:
         say("The cluster has no node yet. The operator starts once it has one; `roadstead doctor` tells when.")

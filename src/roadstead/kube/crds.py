@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import msgspec
@@ -78,21 +78,20 @@ async def install_crds(client: Client, kinds: Sequence[CustomKind], webhook: Jso
     """
     manifests = [kind.manifest(webhook) for kind in kinds]
     applied = await asyncio.gather(*(_apply(client, manifest) for manifest in manifests))
-    await await_served(client, list(compress(kinds, applied)), converted=webhook is not None)
+    await await_served(client, compress(manifests, applied))
 
 
-async def await_served(client: Client, kinds: Sequence[CustomKind], *, converted: bool = True) -> None:
-    """Unless they are `converted`, the versions that need that are not served."""
-    for kind in kinds:
-        served = (
-            [each.resource for each in kind.versions] if converted or not kind.needs_conversion else [kind.resource]
-        )
+async def await_served(client: Client, manifests: Iterable[Json]) -> None:
+    """Until each version of these CRDs can be discovered."""
+    for spec in (each["spec"] for each in manifests):
+        names = spec["names"]
+        served = [Resource(spec["group"], v["name"], names["kind"], names["plural"], Object) for v in spec["versions"]]
         try:
             async with asyncio.timeout(ESTABLISH_SECONDS):
                 while not all([await _discoverable(client, each) for each in served]):
                     await asyncio.sleep(0.05)
         except TimeoutError:
-            name = kind.resource.qualified_name
+            name = served[0].qualified_name
             raise RoadsteadError(
                 f"The CRD {name} was not established; `kubectl describe crd {name}` says why."
             ) from None
