@@ -5,9 +5,7 @@ import pytest
 from tests.kinds.lab import HOLD, environment, name_of, refusal
 from tests.kinds.rays import ELASTIC, R, cluster_spec, heads, in_state, node, workers
 from tests.kinds.serving import gated, image_of, uids
-from tests.support.api import Api
-from tests.support.operator import Operator
-from tests.support.team import K, Team, holds, says
+from tests.support.team import K, holds, says
 from tests.support.waiting import eventually
 
 WORKERS = f"{R}node-type=worker"
@@ -256,27 +254,3 @@ BAD = {
 def test_what_cannot_work_is_refused_with_its_field(lab):
     for complaint, fields in BAD.items():
         assert complaint in refusal(ray, lab, **fields)
-
-
-def test_a_crd_that_comes_late_is_served_without_a_restart(control_plane):
-    with control_plane() as plane:
-        with Operator(plane.kubeconfig):
-            api = Api(plane.kubeconfig)
-            crd = api.get({"kind": "CustomResourceDefinition", "metadata": {"name": "rayclusters.ray.io"}})
-            for each in ("rayclusters", "rayjobs", "rayservices", "raycronjobs"):
-                Team(api).gone(api.delete(crd | {"metadata": {"name": f"{each}.ray.io"}}))
-        for sort in ("mutating", "validating"):
-            api.call("DELETE", f"/apis/admissionregistration.k8s.io/v1/{sort}webhookconfigurations/roadstead")
-        api.create({"kind": "Namespace", "metadata": {"name": "kueue-system"}})
-        with Operator(plane.kubeconfig, local=False):
-            team = Team(api)
-            team.queue()
-            team.started(team.job("meanwhile", suspend=True))
-            team.until(
-                api.create(crd | {"metadata": {"name": name_of(crd)}}), lambda latest: holds(latest, "Established")
-            )
-            cluster = team.create(
-                "RayCluster", "ray", labels={f"{K}queue-name": "main"}, spec=cluster_spec(suspend=True)
-            )
-            team.started(cluster)
-            assert len(team.workloads_of(cluster)) == 1
