@@ -17,6 +17,7 @@ import uvloop
 
 from bench import core, report, subjects
 from bench.loads.churn import Churn
+from bench.loads.dispatch import Dispatch
 from bench.loads.drain import Drain
 from bench.loads.idle import Idle
 from bench.loads.jobs import Burst, Latency
@@ -32,6 +33,7 @@ class Load(Protocol):
     async def run(self, site: Site) -> Result: ...
 
 
+DISPATCH = "dispatch"
 LOADS: dict[str, Load] = {
     "drain": Drain(2000),
     "drain-deep": Drain(20_000),
@@ -39,6 +41,7 @@ LOADS: dict[str, Load] = {
     "latency": Latency(stuck=2000, count=100),
     "churn": Churn(cohorts=1),
     "churn-wide": Churn(cohorts=5),
+    DISPATCH: Dispatch(500),
     "idle": Idle(count=2000, seconds=60),
 }
 CORE = "core"
@@ -83,9 +86,13 @@ def _arguments() -> argparse.Namespace:
         parser.error("--timeout must be above 0")
     if (file := arguments.json) and (file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK)):
         parser.error(f"--json: cannot write the file {file}")
-    arguments.loads = arguments.loads or (list(LOADS) if arguments.kubeconfig else names)
-    if arguments.only == ["limit"] and arguments.loads == ["idle"]:
-        parser.error("the load idle has no limit")
+    if arguments.kubeconfig and DISPATCH in arguments.loads:
+        parser.error("the load dispatch starts workers on this machine, so it does not go with --kubeconfig")
+    arguments.loads = arguments.loads or (
+        [each for each in LOADS if each != DISPATCH] if arguments.kubeconfig else names
+    )
+    if arguments.only == ["limit"] and arguments.loads in (["idle"], [DISPATCH]):
+        parser.error(f"the load {arguments.loads[0]} has no limit")
     return arguments
 
 

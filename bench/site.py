@@ -34,7 +34,12 @@ class Site:
         """Also that of the one ResourceFlavor."""
         self.restart: Callable[[], Awaitable[float]] | None = None
         """Kills the operator, and gives the seconds until a new one is ready."""
-        self._selector = f"{RUN_LABEL}={self.name}"
+        self.kubeconfig = b""
+        """Of a control plane that was started for it."""
+
+    @property
+    def _selector(self) -> str:
+        return f"{RUN_LABEL}={self.name}"
 
     async def create(self, resource: Resource[ObjectT], manifest: Json) -> ObjectT:
         metadata = manifest["metadata"] | {"labels": manifest["metadata"].get("labels", {}) | {RUN_LABEL: self.name}}
@@ -139,4 +144,6 @@ def when_all(informer: Informer[ObjectT], count: int, done: Callable[[ObjectT], 
                 reached.set()
 
     informer.on_change(changed)
+    for each in informer:
+        changed(each.key, None, each)
     return reached

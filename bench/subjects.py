@@ -37,7 +37,9 @@ async def _fresh() -> AsyncIterator[tuple[ControlPlane, Site]]:
     try:
         await plane.start()
         async with Client(find_credentials(plane.kubeconfig)) as client:
-            yield plane, Site(client, Meter(client, {each.name: each.pid for each in plane.processes}))
+            site = Site(client, Meter(client, {each.name: each.pid for each in plane.processes}))
+            site.kubeconfig = plane.kubeconfig.read_bytes()
+            yield plane, site
     except Exception:
         doomed = plane.folder / "etcd"  # The logs stay.
         raise

@@ -17,6 +17,7 @@ os.environ.update(GOGC="400", GOMEMLIMIT="800MiB")
 
 # Real Ray and torch take minutes and most of two cores. So they go first, and one after another.
 HEAVY = {Path(__file__).parent / f"node/test_{name}.py" for name in ("codeflare", "distributed", "ray", "training")}
+SHARED_BY_A_FOLDER = {"installation": "site", "dispatch": "armada"}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -32,7 +33,8 @@ def _group(item):
     """Tests of one group run in one process, and so share their clusters."""
     if item.path in HEAVY:
         return "heavy"
-    return "installed" if "site" in item.fixturenames and "installation" in item.path.parts else str(item.path)
+    shared = SHARED_BY_A_FOLDER.get(item.path.parent.name) in item.fixturenames
+    return item.path.parent.name if shared else str(item.path)
 
 
 @pytest.fixture(scope="session")

@@ -23,7 +23,7 @@ _GROUPS = {
     "scheduling.k8s.io/v1": "PriorityClass",
     "apiextensions.k8s.io/v1": "CustomResourceDefinition",
     "kueue.x-k8s.io/v1beta2": "ResourceFlavor ClusterQueue LocalQueue Cohort Workload WorkloadPriorityClass"
-    " Topology AdmissionCheck ProvisioningRequestConfig",
+    " Topology AdmissionCheck ProvisioningRequestConfig MultiKueueCluster MultiKueueConfig",
     "autoscaling/v2": "HorizontalPodAutoscaler",
     "jobset.x-k8s.io/v1alpha2": "JobSet",
     "trainer.kubeflow.org/v1alpha1": "TrainJob TrainingRuntime ClusterTrainingRuntime",

@@ -29,6 +29,7 @@ _FOR_LOCAL = {
     *(each for each in for_visibility() if each.resource == "apiservices" and each.verb in ("get", "delete")),
     Right("", "namespaces", "create", "kubeflow-system"),
 }
+_FOR_WORKERS = {Right("", "secrets", "get")}  # Installed, only in its own namespace.
 _AT_HOME = {Right("", "secrets", "create"), *(Right("", "secrets", verb, SECRET_NAME) for verb in (*READ, "patch"))}
 
 # A quota or a policy answers 403 too, and some tests want that.
@@ -43,7 +44,9 @@ class ConfinedOperator(Operator):
         api.create({"kind": "ServiceAccount", "metadata": {"name": NAME, "namespace": HOME}})
         _grant(api, "Role", _AT_HOME, HOME)
         _grant(
-            api, "ClusterRole", for_queueing().union(_FOR_LOCAL, *(each.rights(mode) for each, mode in modes.items()))
+            api,
+            "ClusterRole",
+            for_queueing().union(_FOR_LOCAL, _FOR_WORKERS, *(each.rights(mode) for each, mode in modes.items())),
         )
         config = yaml.safe_load(Path(plane.kubeconfig).read_text())
         token = api.call(

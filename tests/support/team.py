@@ -40,9 +40,9 @@ def template(cpu=1, *, labels=None, annotations=None, resources=None, **spec):
 class Team:
     """Cluster-scoped objects get the namespace's name as a prefix: `team.named("gpu")`."""
 
-    def __init__(self, api, labels=None):
+    def __init__(self, api, labels=None, name=None):
         self.api = api
-        self.namespace = f"team-{secrets.token_hex(4)}"
+        self.namespace = name or f"team-{secrets.token_hex(4)}"
         api.create({"kind": "Namespace", "metadata": {"name": self.namespace, "labels": labels or {}}})
 
     def named(self, name):

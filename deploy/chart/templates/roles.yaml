@@ -103,6 +103,8 @@ rules:
   - clusterqueues.kueue.x-k8s.io
   - cohorts.kueue.x-k8s.io
   - localqueues.kueue.x-k8s.io
+  - multikueueclusters.kueue.x-k8s.io
+  - multikueueconfigs.kueue.x-k8s.io
   - provisioningrequestconfigs.kueue.x-k8s.io
   - resourceflavors.kueue.x-k8s.io
   - topologies.kueue.x-k8s.io
@@ -204,6 +206,7 @@ rules:
   - clusterqueues/status
   - cohorts/status
   - localqueues/status
+  - multikueueclusters/status
   - workloads/status
   verbs:
   - patch
@@ -212,6 +215,8 @@ rules:
   resources:
   - cohorts
   - localqueues
+  - multikueueclusters
+  - multikueueconfigs
   - provisioningrequestconfigs
   - workloadpriorityclasses
   verbs:
@@ -319,6 +324,12 @@ rules:
   - jobsets/finalizers
   verbs:
   - update
+- apiGroups:
+  - jobset.x-k8s.io
+  resources:
+  - jobsets/status
+  verbs:
+  - patch
 {{- end }}
 {{- if eq (include "roadstead.mode" (list $ "trainjob" "manage")) "manage" }}
 - apiGroups:
@@ -438,6 +449,12 @@ rules:
   - trainjobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - trainer.kubeflow.org
+  resources:
+  - trainjobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if eq (include "roadstead.mode" (list $ "pytorchjob" "manage")) "manage" }}
 - apiGroups:
@@ -508,6 +525,12 @@ rules:
   - pytorchjobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - pytorchjobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if eq (include "roadstead.mode" (list $ "leaderworkerset" "manage")) "manage" }}
 - apiGroups:
@@ -586,6 +609,12 @@ rules:
   - leaderworkersets/finalizers
   verbs:
   - update
+- apiGroups:
+  - leaderworkerset.x-k8s.io
+  resources:
+  - leaderworkersets/status
+  verbs:
+  - patch
 {{- end }}
 {{- if eq (include "roadstead.mode" (list $ "appwrapper" "manage")) "manage" }}
 - apiGroups:
@@ -779,6 +808,12 @@ rules:
   - appwrappers/finalizers
   verbs:
   - update
+- apiGroups:
+  - workload.codeflare.dev
+  resources:
+  - appwrappers/status
+  verbs:
+  - patch
 {{- end }}
 {{- if eq (include "roadstead.mode" (list $ "ray" "manage")) "manage" }}
 - apiGroups:
@@ -971,6 +1006,7 @@ rules:
   resources:
   - rayclusters
   - rayjobs
+  - rayservices
   verbs:
   - delete
   - get
@@ -982,8 +1018,17 @@ rules:
   resources:
   - rayclusters/finalizers
   - rayjobs/finalizers
+  - rayservices/finalizers
   verbs:
   - update
+- apiGroups:
+  - ray.io
+  resources:
+  - rayclusters/status
+  - rayjobs/status
+  - rayservices/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "mpijob" "queue-only")) "off" }}
 - apiGroups:
@@ -1002,6 +1047,12 @@ rules:
   - mpijobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - mpijobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "tfjob" "queue-only")) "off" }}
 - apiGroups:
@@ -1020,6 +1071,12 @@ rules:
   - tfjobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - tfjobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "xgboostjob" "queue-only")) "off" }}
 - apiGroups:
@@ -1038,6 +1095,12 @@ rules:
   - xgboostjobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - xgboostjobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "paddlejob" "queue-only")) "off" }}
 - apiGroups:
@@ -1056,6 +1119,12 @@ rules:
   - paddlejobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - paddlejobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "jaxjob" "queue-only")) "off" }}
 - apiGroups:
@@ -1074,6 +1143,12 @@ rules:
   - jaxjobs/finalizers
   verbs:
   - update
+- apiGroups:
+  - kubeflow.org
+  resources:
+  - jaxjobs/status
+  verbs:
+  - patch
 {{- end }}
 {{- if ne (include "roadstead.mode" (list $ "sparkapplication" "queue-only")) "off" }}
 - apiGroups:
@@ -1092,6 +1167,12 @@ rules:
   - sparkapplications/finalizers
   verbs:
   - update
+- apiGroups:
+  - sparkoperator.k8s.io
+  resources:
+  - sparkapplications/status
+  verbs:
+  - patch
 {{- end }}
 {{- if kindIs "map" .Values.config.visibilityServer }}
 - apiGroups:
@@ -1151,12 +1232,12 @@ rules:
   - secrets
   verbs:
   - create
+  - get
 - apiGroups:
   - ''
   resources:
   - secrets
   verbs:
-  - get
   - list
   - patch
   - watch
@@ -1464,6 +1545,8 @@ rules:
   - clusterqueues
   - cohorts
   - localqueues
+  - multikueueclusters
+  - multikueueconfigs
   - provisioningrequestconfigs
   - resourceflavors
   - topologies

@@ -147,6 +147,15 @@ webhooks:
     operations:
     - CREATE
     scope: '*'
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - '*'
+    resources:
+    - rayservices
+    operations:
+    - CREATE
+    scope: '*'
   {{- end }}
   {{- if ne (include "roadstead.mode" (list $ "mpijob" "queue-only")) "off" }}
   - apiGroups:
@@ -346,6 +355,15 @@ webhooks:
     - '*'
     resources:
     - rayjobs
+    operations:
+    - CREATE
+    scope: '*'
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - '*'
+    resources:
+    - rayservices
     operations:
     - CREATE
     scope: '*'

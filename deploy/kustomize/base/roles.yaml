@@ -125,6 +125,8 @@ rules:
   - clusterqueues.kueue.x-k8s.io
   - cohorts.kueue.x-k8s.io
   - localqueues.kueue.x-k8s.io
+  - multikueueclusters.kueue.x-k8s.io
+  - multikueueconfigs.kueue.x-k8s.io
   - provisioningrequestconfigs.kueue.x-k8s.io
   - resourceflavors.kueue.x-k8s.io
   - topologies.kueue.x-k8s.io
@@ -284,6 +286,17 @@ rules:
 - apiGroups:
   - kubeflow.org
   resources:
+  - jaxjobs/status
+  - mpijobs/status
+  - paddlejobs/status
+  - pytorchjobs/status
+  - tfjobs/status
+  - xgboostjobs/status
+  verbs:
+  - patch
+- apiGroups:
+  - kubeflow.org
+  resources:
   - pytorchjobs
   verbs:
   - create
@@ -292,12 +305,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - kubeflow.org
-  resources:
-  - pytorchjobs/status
-  verbs:
-  - patch
 - apiGroups:
   - kueue.x-k8s.io
   resources:
@@ -317,6 +324,7 @@ rules:
   - clusterqueues/status
   - cohorts/status
   - localqueues/status
+  - multikueueclusters/status
   - workloads/status
   verbs:
   - patch
@@ -325,6 +333,8 @@ rules:
   resources:
   - cohorts
   - localqueues
+  - multikueueclusters
+  - multikueueconfigs
   - provisioningrequestconfigs
   - workloadpriorityclasses
   verbs:
@@ -554,6 +564,12 @@ rules:
   verbs:
   - update
 - apiGroups:
+  - sparkoperator.k8s.io
+  resources:
+  - sparkapplications/status
+  verbs:
+  - patch
+- apiGroups:
   - trainer.kubeflow.org
   resources:
   - clustertrainingruntimes
@@ -646,12 +662,12 @@ rules:
   - secrets
   verbs:
   - create
+  - get
 - apiGroups:
   - ''
   resources:
   - secrets
   verbs:
-  - get
   - list
   - patch
   - watch
@@ -906,6 +922,8 @@ rules:
   - clusterqueues
   - cohorts
   - localqueues
+  - multikueueclusters
+  - multikueueconfigs
   - provisioningrequestconfigs
   - resourceflavors
   - topologies

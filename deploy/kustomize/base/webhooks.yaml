@@ -136,6 +136,15 @@ webhooks:
     - CREATE
     scope: '*'
   - apiGroups:
+    - ray.io
+    apiVersions:
+    - '*'
+    resources:
+    - rayservices
+    operations:
+    - CREATE
+    scope: '*'
+  - apiGroups:
     - kubeflow.org
     apiVersions:
     - '*'
@@ -310,6 +319,15 @@ webhooks:
     - '*'
     resources:
     - rayjobs
+    operations:
+    - CREATE
+    scope: '*'
+  - apiGroups:
+    - ray.io
+    apiVersions:
+    - '*'
+    resources:
+    - rayservices
     operations:
     - CREATE
     scope: '*'

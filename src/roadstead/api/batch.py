@@ -19,6 +19,7 @@ class JobSpec(Model):
     completions: int | None = None
     completion_mode: str = "NonIndexed"
     suspend: bool = False
+    managed_by: str = ""
 
     def __post_init__(self) -> None:
         # A decoded Raw is a view, which would keep alive the whole page of objects that it arrived in.

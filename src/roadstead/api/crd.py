@@ -55,14 +55,15 @@ class Version:
     columns: tuple[Column, ...] = ()
     selectable_fields: tuple[str, ...] = ()
     dialect: Dialect | None = None
-    """For a deprecated version, how it differs from the stored one, whose model its `resource` has."""
+    """For an earlier version, how it differs from the stored one, whose model its `resource` has."""
     scale: Scale | None = None
+    deprecated: bool = False
 
-    def earlier(self, name: str, dialect: Dialect) -> "Version":
-        """A deprecated version, with the same columns."""
+    def earlier(self, name: str, dialect: Dialect, *, deprecated: bool = True) -> "Version":
+        """An earlier version, with the same columns."""
         moved = {f".{path}": f".{path.rpartition('.')[0]}.{earlier}" for path, earlier in dialect.renamed.items()}
         columns = tuple(replace(column, path=moved.get(column.path, column.path)) for column in self.columns)
-        return Version(replace(self.resource, version=name), columns, dialect=dialect)
+        return Version(replace(self.resource, version=name), columns, dialect=dialect, deprecated=deprecated)
 
     def schema(self) -> Json:
         return self.dialect.schema(self.resource.model) if self.dialect else schema_of(self.resource.model)
@@ -79,7 +80,7 @@ class Version:
             | ({"scale": self.scale.manifest()} if self.scale else {}),
             additionalPrinterColumns=[column.manifest() for column in self.columns],
             selectableFields=[{"jsonPath": path} for path in self.selectable_fields],
-        ) | ({"deprecated": True} if self.dialect else {})
+        ) | ({"deprecated": True} if self.deprecated else {})
 
 
 @dataclass(frozen=True)

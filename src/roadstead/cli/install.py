@@ -62,7 +62,7 @@ def install(
     from roadstead.installation.install import Order, install
 
     order = Order(_source(config), namespace, image, kind or (), take_over, wait)
-    _with_cluster(kubeconfig, context, lambda client: install(client, order, _say, _warn))
+    _with_cluster(kubeconfig, context, lambda client: install(client, order, say, _warn))
 
 
 def uninstall(
@@ -75,7 +75,7 @@ def uninstall(
     """Remove the operator, and keep all queues and jobs."""
     from roadstead.installation.uninstall import uninstall
 
-    _with_cluster(kubeconfig, context, lambda client: uninstall(client, namespace, _say))
+    _with_cluster(kubeconfig, context, lambda client: uninstall(client, namespace, say))
 
 
 def doctor(
@@ -98,10 +98,10 @@ def doctor(
         print(json.dumps({"healthy": healthy, "checks": [asdict(each) for each in checks]}, indent=2))
     else:
         for check in checks:
-            _say(f"{check.result.replace('failed', 'FAILED'):8} {check.name}{check.note and f': {check.note}'}")
+            say(f"{check.result.replace('failed', 'FAILED'):8} {check.name}{check.note and f': {check.note}'}")
             for each in check.problems:
-                _say(f"{'':8} - {each.problem}")
-                _say(f"{'':10} {each.remedy}")
+                say(f"{'':8} - {each.problem}")
+                say(f"{'':10} {each.remedy}")
     raise typer.Exit(0 if healthy else 1)
 
 
@@ -125,7 +125,7 @@ def _with_cluster(kubeconfig: Path | None, context: str | None, work: Callable[[
     return asyncio.run(connected())
 
 
-def _say(line: str) -> None:
+def say(line: str) -> None:
     """Some of it is what others have written into the cluster, and must not steer the terminal."""
     print("".join(each if each.isprintable() else " " for each in line), flush=True)
 

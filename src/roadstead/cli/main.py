@@ -9,6 +9,7 @@ import typer
 
 from roadstead.cli.demo.command import demo
 from roadstead.cli.install import doctor, install, manifests, uninstall
+from roadstead.cli.join import join
 from roadstead.cli.listing import jobs, queues
 from roadstead.cli.migrate import migrate
 from roadstead.cli.run import run
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, up, down, run, queues, jobs, manifests, install, uninstall, doctor, migrate):
+for command in (demo, up, down, run, queues, jobs, manifests, install, uninstall, doctor, join, migrate):
     app.command()(command)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
+from itertools import compress
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -51,7 +52,7 @@ def _local_queue_row(queue: LocalQueueSummary) -> Row:
 
 
 def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool) -> Iterator[Text]:
-    heads = "NAMESPACE", "JOB", "QUEUE", "PRIORITY", "STATE", "RESOURCES", "FLAVOR", "AGE", "WHY"
+    heads = "NAMESPACE", "JOB", "QUEUE", "PRIORITY", "STATE", "CLUSTER", "RESOURCES", "FLAVOR", "AGE", "WHY"
     rows = [
         (
             job.namespace,
@@ -59,6 +60,7 @@ def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool)
             job.queue or None,
             job.priority,
             job.state,
+            job.cluster,
             ",".join(f"{resource}={amount}" for resource, amount in job.resources.items()) or None,
             ",".join(sorted({name for names in job.flavors.values() for name in names.split(",")})) or None,
             age(int((now - job.created).total_seconds())),
@@ -66,8 +68,9 @@ def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool)
         )
         for job in jobs.jobs
     ]
-    first = 0 if namespaces else 1
-    return _table(heads[first:], [row[first:] for row in rows], width)
+    needed = {"NAMESPACE": namespaces, "CLUSTER": any(job.cluster for job in jobs.jobs)}
+    shown = [needed.get(head, True) for head in heads]
+    return _table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width)
 
 
 def age(seconds: int) -> str:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
+from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
 from roadstead.api.meta import Object, Resource, find_condition
 from roadstead.api.model import Json, Model, decode
 from roadstead.api.rbac import Right
@@ -220,6 +221,11 @@ class _Doctor:
     async def queues(self, namespace: str) -> Problems:
         if not await self._client.get(DEFINITIONS, CLUSTER_QUEUES.qualified_name):
             raise _Skipped("there are none without their CRDs")
+        if await self._client.get(DEFINITIONS, WORKER_CLUSTERS.qualified_name):
+            for worker in await self._client.objects(WORKER_CLUSTERS):
+                if (active := find_condition(worker.status.conditions, "Active")) and not active.holds:
+                    problem = f"The worker {worker.key} is not connected: {active.message.rstrip('.')}."
+                    yield Problem(problem, f"Mend that, or run `roadstead join {worker.key}` again.")
         inactive = set()
         for queue in await self._client.objects(CLUSTER_QUEUES):
             if (active := find_condition(queue.status.conditions, "Active")) and not active.holds:

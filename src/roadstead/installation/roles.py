@@ -45,9 +45,11 @@ def of_operator(plan: Plan) -> set[Right]:
 
 
 AT_HOME = (
-    may(LEASES, "get", "create", "patch") | may(SECRETS, "create") | may(SECRETS, *READ, "patch", name=SECRET_NAME)
+    may(LEASES, "get", "create", "patch")
+    | may(SECRETS, "get", "create")
+    | may(SECRETS, *READ, "patch", name=SECRET_NAME)
 )
-"""The operator's rights in its own namespace."""
+"""The operator's rights in its own namespace, where the workers' kubeconfigs are too."""
 
 
 # People.

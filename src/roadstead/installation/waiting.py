@@ -19,12 +19,12 @@ Say = Callable[[str], None]
 class Patience:
     """For a loop that polls."""
 
-    def __init__(self) -> None:
-        self._deadline = time.monotonic() + PATIENCE_SECONDS
+    def __init__(self, seconds: int = PATIENCE_SECONDS) -> None:
+        self._seconds, self._deadline = seconds, time.monotonic() + seconds
 
     async def pause(self, problem: str) -> None:
         if time.monotonic() > self._deadline:
-            raise RoadsteadError(f"After {PATIENCE_SECONDS} seconds, {problem}.")
+            raise RoadsteadError(f"After {self._seconds} seconds, {problem}.")
         await asyncio.sleep(0.25)
 
 

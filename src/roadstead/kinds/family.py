@@ -42,6 +42,8 @@ class Family:
     """Versions of another shape. Any other will do where ours is not served."""
     built_in: bool = True
     """Otherwise `integrations.frameworks` has no name for it, and no say."""
+    dispatchable: bool = True
+    """Whether its adapters have a `passage`, and so a manager needs rights to its jobs on a worker."""
 
     @property
     def default(self) -> Mode:
@@ -70,11 +72,12 @@ class Family:
 
 
 def to_queue(resource: Resource[Object]) -> set[Right]:
-    """Retention deletes jobs. The right to their finalizers is that to make something that their deletion waits for."""
-    return may(resource, *READ, "patch", "delete") | may(resource, "update", subresource="finalizers")
+    """Retention deletes jobs, and one that runs in another cluster is given its copy's status."""
+    return to_run(resource) | may(resource, "delete")
 
 
 def to_run(*resources: Resource[Object]) -> set[Right]:
+    """The right to their finalizers is that to make something that their deletion waits for."""
     return set().union(
         *(may(each, *READ, "patch") for each in resources),
         *(may(each, "patch", subresource="status") for each in resources),

@@ -59,9 +59,11 @@ class Credentials:
             self._proof = None
         return bool(self._user.exec or self._user.token_file or self._user.client_certificate)
 
+    def authority(self) -> bytes:
+        return self.cluster.certificate_authority_data or _read(self.cluster.certificate_authority)
+
     async def _renew(self) -> Proof:
-        user = self._user
-        authority = self.cluster.certificate_authority_data or _read(self.cluster.certificate_authority)
+        user, authority = self._user, self.authority()
         grant, good_until = Grant(), time.time() + REREAD_SECONDS
         if user.exec:
             grant = await run_plugin(user.exec, self.cluster.replace(certificate_authority_data=authority))

@@ -54,7 +54,10 @@ class Informer(Store[ObjectT]):
                 if must_list and isinstance(error, RoadsteadError):
                     self.failure = error
                 expired = isinstance(error, ApiError) and error.status == 410
-                must_list |= expired or "Too large resource version" in str(error) or isinstance(error, ValueError)
+                gone = isinstance(error, ApiError) and error.status in (403, 404)  # Only a list sets `failure`.
+                must_list |= (
+                    expired or gone or "Too large resource version" in str(error) or isinstance(error, ValueError)
+                )
                 # Before the first list, a failure most often means that a new CRD is not quite served yet.
                 # After any change to a CRD, the server asks for patience while it fills its own cache again.
                 routine = not self.live or (isinstance(error, ApiError) and error.status == 429)

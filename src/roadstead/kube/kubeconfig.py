@@ -16,11 +16,23 @@ from roadstead.errors import RoadsteadError
 MAX_BYTES = 16 * 1024 * 1024
 
 _REDACTIONS = ("DATA+OMITTED", "REDACTED")
+_FOR_A_WORKER = Path("of the worker")
+_UNSAFE = {
+    "exec": "names a program to run",
+    "auth-provider": "names a plug-in to run",
+    **dict.fromkeys(("tokenFile", "client-certificate", "client-key", "certificate-authority"), "names a local file"),
+    **dict.fromkeys(("username", "password"), "is basic authentication"),
+    "insecure-skip-tls-verify": "would trust any server",
+}
 
 SectionT = TypeVar("SectionT", bound=Model)
 
 
 class KubeconfigError(RoadsteadError):
+    pass
+
+
+class UnsafeKubeconfig(KubeconfigError):
     pass
 
 
@@ -113,15 +125,35 @@ def kubeconfig_paths(given: Path | None) -> list[Path]:
 
 
 def read_kubeconfig(paths: Sequence[Path], context: str | None = None) -> Destination:
-    files = {path.absolute(): _read(path) for path in paths if os.path.exists(path)}  # noqa: PTH110 (never raises)
-    where = " or ".join(map(str, paths))
+    files = {path.absolute(): _parse(read_bounded(path), path) for path in paths if os.path.exists(path)}  # noqa: PTH110 (never raises)
     if not files:
+        where = " or ".join(map(str, paths))
         raise KubeconfigError(
             f"There is no kubeconfig at {where}; give one with --kubeconfig, or start a cluster with `roadstead up`."
         )
+    return _destination(files, context)
+
+
+def self_contained(data: bytes) -> Destination:
+    """From a kubeconfig whose author must not get to run programs here, nor to have our files sent to their server."""
+    file = _parse(data, _FOR_A_WORKER)
+    for sort, entries in (("user", file.users), ("cluster", file.clusters)):
+        for entry in entries:
+            for key, what in _UNSAFE.items():
+                if getattr(entry, sort).get(key):
+                    raise UnsafeKubeconfig(
+                        f"The kubeconfig's {sort} {shown(entry.name)} has {key}, which {what}; use a token or"
+                        " certificates that are in the kubeconfig itself, as `roadstead join` does."
+                    )
+    return _destination({_FOR_A_WORKER: file}, None)
+
+
+def _destination(files: dict[Path, _File], context: str | None) -> Destination:
+    where = " or ".join(map(str, files))
     name = context or next((file.current_context for file in files.values() if file.current_context), "")
     if not name:
-        raise KubeconfigError(f"The kubeconfig {where} has no current context; choose one with --context.")
+        way_out = "set current-context" if _FOR_A_WORKER in files else "choose one with --context"
+        raise KubeconfigError(f"The kubeconfig {where} has no current context; {way_out}.")
 
     chosen, _ = _section(files, "context", name, _Context)
     cluster, folder = _section(files, "cluster", chosen.cluster, Cluster)
@@ -134,15 +166,20 @@ def read_kubeconfig(paths: Sequence[Path], context: str | None = None) -> Destin
     return Destination(cluster, user, chosen.namespace or "default")
 
 
-def _read(path: Path) -> _File:
+def read_bounded(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise DocumentError(f"it is larger than {MAX_BYTES // 2**20} MiB")
+    except (OSError, ValueError) as error:
+        raise _unusable(path, (getattr(error, "strerror", None) or str(error)).lower()) from None
+    if len(data) > MAX_BYTES:
+        raise _unusable(path, f"it is larger than {MAX_BYTES // 2**20} MiB")
+    return data
+
+
+def _parse(data: bytes, path: Path) -> _File:
+    try:
         return from_json(next(iter(read_documents(data)), {}), _File)
-    except OSError as error:
-        raise _unusable(path, (error.strerror or str(error)).lower()) from None
     except (DocumentError, msgspec.DecodeError, UnicodeError) as error:
         raise _unusable(path, str(error)) from None
 
@@ -175,5 +212,5 @@ def _beside(folder: Path, path: str) -> str:
 
 
 def _unusable(path: Path, problem: str) -> KubeconfigError:
-    way_out = "" if "; " in problem else "; correct it or give another with --kubeconfig"
+    way_out = "" if "; " in problem or path == _FOR_A_WORKER else "; correct it or give another with --kubeconfig"
     return KubeconfigError(f"Cannot use the kubeconfig {path}: {problem}{way_out}.")

@@ -70,6 +70,7 @@ class Kinds:
         onlooker, pods = Onlooker(catalog, [k for k in kinds if family_of.get(k) in elsewhere]), ElasticPods(catalog)
         queues = {kind.resource: JobController(kind, catalog, policy, pods, onlooker, writer) for kind in kinds}
         yard.queues.update({resource: each.paid_for for resource, each in queues.items()})
+        self.queued = [kind for kind in queueable if kind.name in enabled]
         self.controllers = [
             DefaultQueueMarker(catalog, policy, writer).controller,
             *(each.controller for each in queues.values()),

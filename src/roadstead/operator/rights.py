@@ -11,6 +11,7 @@ from roadstead.api.kueue.cohort import COHORTS
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
+from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
 from roadstead.api.kueue.topology import TOPOLOGIES
 from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.nodes import NODES
@@ -28,7 +29,7 @@ def for_queueing() -> set[Right]:
         *(CLAIM_TEMPLATES, DEVICE_CLASSES, RESOURCE_SLICES, POD_TEMPLATES, PROVISIONING_REQUESTS),
         *(PODS, JOBS, DEPLOYMENTS, STATEFUL_SETS),
     )
-    with_status = WORKLOADS, CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, ADMISSION_CHECKS, JOBS, PODS
+    with_status = WORKLOADS, CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, ADMISSION_CHECKS, WORKER_CLUSTERS, JOBS, PODS
     patched = WORKLOADS, CLUSTER_QUEUES, RESOURCE_FLAVORS, TOPOLOGIES, ADMISSION_CHECKS, NAMESPACES, JOBS, PODS
     return set().union(
         *(may(each, *READ) for each in watched),

@@ -19,6 +19,7 @@ from roadstead.operator.metrics.recorder import Recorder
 from roadstead.operator.metrics.series import Series
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.dispatch.wiring import Dispatch
 from roadstead.queueing.hooks import kueue_hooks
 from roadstead.queueing.milestones import Milestones
 from roadstead.queueing.priorities import PriorityController
@@ -56,6 +57,7 @@ class Operator:
         survey = Survey(catalog, admitter)
         placer = Placer(catalog, admitter, survey, writer)
         self._queues = QueueControllers(catalog, admitter, writer)
+        self._dispatch = Dispatch(client, catalog, self._kinds.queued, writer, settings, may_write)
         self._controllers = [
             placer.controller,
             Ungater(catalog, survey, placer, writer).controller,
@@ -63,6 +65,7 @@ class Operator:
             PriorityController(catalog, writer).controller,
             *self._queues.controllers,
             *self._kinds.controllers,
+            *self._dispatch.controllers,
         ]
         self.positions = Positions(catalog, admitter.scheduler)
         self._milestones = Milestones(catalog, admitter)
@@ -71,6 +74,7 @@ class Operator:
     def meter(self, settings: Metrics) -> tuple[Gauges, Series, Backlog]:
         """Begin to count. Without this, metrics cost nothing."""
         recorder = Recorder(self.cache, self._catalog, self._admitter, self._milestones, settings.local_queue_metrics)
+        self._dispatch.workers.on_offer.append(recorder.offered)
         gauges = Gauges(self._catalog, self._admitter, self._queues.tally, settings)
         return gauges, recorder.series, Backlog(self._writer)
 
@@ -95,5 +99,6 @@ class Operator:
         async with asyncio.TaskGroup() as group:
             group.create_task(self._admitter.run())
             group.create_task(self._writer.run())
+            group.create_task(self._dispatch.workers.run())
             for controller in self._controllers:
                 group.create_task(controller.run())

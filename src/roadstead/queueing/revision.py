@@ -109,8 +109,8 @@ class Revision:
         self.reset_checks(forgive=reason == DEACTIVATED)
 
     def release(self) -> None:
-        """Give back the quota of an evicted Workload whose pods are gone."""
-        if evicted := self.workload.holds("Evicted"):
+        """Give back the quota of an evicted Workload whose pods are gone, and which is on no worker."""
+        if (evicted := self.workload.holds("Evicted")) and not self.workload.status.cluster_name:
             self.set("Requeued", evicted.reason in _REQUEUED_AT_ONCE, evicted.reason, evicted.message)
             self.unreserve("Pending", evicted.message)
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from roadstead.api.kueue.cluster_queue import ClusterQueueSpec
+from roadstead.api.kueue.cluster_queue import AdmissionCheckRule, ClusterQueueSpec
 from roadstead.api.kueue.cohort import CohortSpec
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.api.kueue.names import PROVISIONING_CONTROLLER
+from roadstead.api.kueue.names import MULTIKUEUE, PROVISIONING_CONTROLLER
 from roadstead.api.kueue.quota import FairSharing, ResourceGroup
 from roadstead.api.quantity import QuantityError, parse_quantity
 from roadstead.scheduling.ledger import Ledger
@@ -142,18 +142,32 @@ class Forest:
             return Inactive("AdmissionCheckNotFound", f"it names a missing AdmissionCheck: {', '.join(missing)}")
         if idle := [rule.name for rule in spec.check_rules if not self.checks[rule.name].active]:
             return Inactive("AdmissionCheckInactive", f"it names an inactive AdmissionCheck: {', '.join(idle)}")
+        if abroad := self._rules(spec, MULTIKUEUE):
+            return self._misdirected(spec, abroad)  # Its pods are placed by the workers, which have the Topologies.
         for name in spec.flavor_names:
             if (topology := self.flavors[name].spec.topology_name) and name not in self.terrains:
                 return Inactive("TopologyNotFound", f"its flavor {name} names a missing Topology: {topology}")
         return None
 
+    def _misdirected(self, spec: ClusterQueueSpec, abroad: list[AdmissionCheckRule]) -> Inactive | None:
+        names = ", ".join(rule.name for rule in abroad)
+        if len(abroad) > 1:
+            return Inactive("MultipleMultiKueueAdmissionChecks", f"it names more than one MultiKueue check: {names}")
+        if abroad[0].on_flavors and not set(spec.flavor_names) <= set(abroad[0].on_flavors):
+            problem = f"its MultiKueue check {names} does not apply to all its flavors"
+            return Inactive("MultiKueueAdmissionCheckAppliedPerFlavor", problem)
+        if provisioning := self._rules(spec, PROVISIONING_CONTROLLER):
+            problem = f"it has both {names} and {provisioning[0].name}, which belongs in the workers' queues"
+            return Inactive("MultiKueueWithProvisioningRequest", problem)
+        return None
+
+    def _rules(self, spec: ClusterQueueSpec, *controllers: str) -> list[AdmissionCheckRule]:
+        known = (rule for rule in spec.check_rules if rule.name in self.checks)
+        return [rule for rule in known if self.checks[rule.name].controller in controllers]
+
     def _provisioned(self, spec: ClusterQueueSpec) -> frozenset[str]:
-        return frozenset(
-            flavor
-            for rule in spec.check_rules
-            if rule.name in self.checks and self.checks[rule.name].controller == PROVISIONING_CONTROLLER
-            for flavor in rule.on_flavors or spec.flavor_names
-        )
+        rules = self._rules(spec, PROVISIONING_CONTROLLER, MULTIKUEUE)
+        return frozenset(flavor for rule in rules for flavor in rule.on_flavors or spec.flavor_names)
 
     def _groups(self, spec: ClusterQueueSpec) -> Iterator[FlavorGroup]:
         for group in spec.resource_groups:

@@ -38,7 +38,7 @@ class Queue(Node):
         self.covered: frozenset[str] = frozenset()
         self.terrains: Mapping[str, Terrain] = {}  # of its flavors that have a topology
         self.always_places = False  # all its flavors have one, so pods are placed without asking for it
-        self.provisioned: frozenset[str] = frozenset()  # flavors whose nodes are made only once quota is reserved
+        self.provisioned: frozenset[str] = frozenset()  # flavors whose nodes are yet to be made, or are a worker's
         self.waitlist = Waitlist()
         self.preemption_skips = 0  # in its latest round, those who would have preempted, had others not gone first
         # By priority, so that a search for victims never visits those that it may not take.

@@ -2849,6 +2849,364 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: multikueueclusters.kueue.x-k8s.io
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: kueue.x-k8s.io
+  scope: Cluster
+  names:
+    kind: MultiKueueCluster
+    listKind: MultiKueueClusterList
+    singular: multikueuecluster
+    plural: multikueueclusters
+    shortNames:
+    - mkc
+  versions:
+  - name: v1beta2
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          apiVersion:
+            type: string
+            description: The group and version that this object is written in.
+          kind:
+            type: string
+            description: What sort of object this is.
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              clusterSource:
+                type: object
+                properties:
+                  kubeConfig:
+                    type: object
+                    properties:
+                      location:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The name of a Secret in the operator's namespace, whose key `kubeconfig` has it; or a path in its pod.
+                      locationType:
+                        type: string
+                        enum:
+                        - Secret
+                        - Path
+                        description: Which of the two.
+                        default: Secret
+                    required:
+                    - location
+                    description: Where the worker's kubeconfig is. It may name no program and no file.
+                  clusterProfileRef:
+                    type: object
+                    properties:
+                      name:
+                        type: string
+                        minLength: 1
+                        maxLength: 256
+                        description: The ClusterProfile.
+                    required:
+                    - name
+                    description: Not supported.
+                x-kubernetes-validations:
+                - rule: has(self.kubeConfig) != has(self.clusterProfileRef)
+                  message: needs either kubeConfig or clusterProfileRef
+                description: How to reach it.
+            required:
+            - clusterSource
+            description: Where it is.
+          status:
+            type: object
+            properties:
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      maxLength: 316
+                      description: The fact, in CamelCase.
+                    status:
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      description: Why, as one word for programs.
+                    message:
+                      type: string
+                      maxLength: 32768
+                      description: Why, for people. May be empty.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When the status last changed.
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                      minimum: 0
+                      description: The object's metadata.generation when this was written.
+                  description: One fact about an object, and since when it has been so.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                maxItems: 16
+                description: Active says whether it is connected, and if not, why.
+            description: Whether it answers.
+        description: A worker cluster.
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Connected
+      jsonPath: .status.conditions[?(@.type=='Active')].status
+      type: string
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+  - name: v1beta1
+    served: true
+    storage: false
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          apiVersion:
+            type: string
+            description: The group and version that this object is written in.
+          kind:
+            type: string
+            description: What sort of object this is.
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              kubeConfig:
+                type: object
+                properties:
+                  location:
+                    type: string
+                    description: The name of a Secret in the operator's namespace, or a path in its pod.
+                  locationType:
+                    type: string
+                    enum:
+                    - Secret
+                    - Path
+                    description: Which of the two.
+                    default: Secret
+                required:
+                - location
+                - locationType
+                description: Where the worker's kubeconfig is.
+              clusterProfileRef:
+                type: object
+                properties:
+                  name:
+                    type: string
+                    minLength: 1
+                    maxLength: 256
+                    description: The ClusterProfile.
+                required:
+                - name
+                description: Not supported.
+            required:
+            - kubeConfig
+            description: Where it is.
+          status:
+            type: object
+            properties:
+              conditions:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      maxLength: 316
+                      description: The fact, in CamelCase.
+                    status:
+                      type: string
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      description: Whether it holds.
+                    reason:
+                      type: string
+                      minLength: 1
+                      maxLength: 1024
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      description: Why, as one word for programs.
+                    message:
+                      type: string
+                      maxLength: 32768
+                      description: Why, for people. May be empty.
+                    lastTransitionTime:
+                      type: string
+                      format: date-time
+                      description: When the status last changed.
+                    observedGeneration:
+                      type: integer
+                      format: int64
+                      minimum: 0
+                      description: The object's metadata.generation when this was written.
+                  description: One fact about an object, and since when it has been so.
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - message
+                  - lastTransitionTime
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                description: Active says whether it is connected, and if not, why.
+            description: Whether it answers.
+        description: A worker cluster.
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Connected
+      jsonPath: .status.conditions[?(@.type=='Active')].status
+      type: string
+    - name: Age
+      jsonPath: .metadata.creationTimestamp
+      type: date
+    deprecated: true
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: roadstead
+          namespace: {{ .Release.Namespace | quote }}
+          path: /convert
+          port: 443
+      conversionReviewVersions:
+      - v1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: multikueueconfigs.kueue.x-k8s.io
+  annotations:
+    helm.sh/resource-policy: keep
+spec:
+  group: kueue.x-k8s.io
+  scope: Cluster
+  names:
+    kind: MultiKueueConfig
+    listKind: MultiKueueConfigList
+    singular: multikueueconfig
+    plural: multikueueconfigs
+    shortNames:
+    - mkconf
+  versions:
+  - name: v1beta2
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          apiVersion:
+            type: string
+            description: The group and version that this object is written in.
+          kind:
+            type: string
+            description: What sort of object this is.
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              clusters:
+                type: array
+                items:
+                  type: string
+                  maxLength: 256
+                x-kubernetes-list-type: atomic
+                minItems: 1
+                maxItems: 20
+                x-kubernetes-validations:
+                - rule: self.all(name, self.exists_one(other, other == name))
+                  message: must be unique
+                description: The names of MultiKueueClusters, with the most preferred first.
+              quotaManagement:
+                type: string
+                enum:
+                - Manual
+                - Automated
+                description: 'Has no effect: the manager''s quota is always what its ClusterQueues say.'
+            required:
+            - clusters
+            description: The workers to choose from.
+        description: The parameters of an AdmissionCheck whose controller is kueue.x-k8s.io/multikueue.
+  - name: v1beta1
+    served: true
+    storage: false
+    schema:
+      openAPIV3Schema:
+        type: object
+        properties:
+          apiVersion:
+            type: string
+            description: The group and version that this object is written in.
+          kind:
+            type: string
+            description: What sort of object this is.
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              clusters:
+                type: array
+                items:
+                  type: string
+                x-kubernetes-list-type: set
+                minItems: 1
+                maxItems: 20
+                description: The names of MultiKueueClusters, with the most preferred first.
+            required:
+            - clusters
+            description: The workers to choose from.
+        description: The parameters of an AdmissionCheck whose controller is kueue.x-k8s.io/multikueue.
+  conversion:
+    strategy: Webhook
+    webhook:
+      clientConfig:
+        service:
+          name: roadstead
+          namespace: {{ .Release.Namespace | quote }}
+          path: /convert
+          port: 443
+      conversionReviewVersions:
+      - v1
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: workloads.kueue.x-k8s.io
   annotations:
     helm.sh/resource-policy: keep

@@ -172,6 +172,10 @@ class ClusterProfile(Model):
     credentials_providers: tuple[AccessProvider, ...] = ()
 
 
+ALL_AT_ONCE = "kueue.x-k8s.io/multikueue-dispatcher-all-at-once"
+INCREMENTAL = "kueue.x-k8s.io/multikueue-dispatcher-incremental"
+
+
 class IncrementalDispatcher(Model):
     step_size: Positive = 3
 
@@ -180,7 +184,7 @@ class MultiKueue(Model):
     gc_interval: Duration = "1m"
     origin: str = "multikueue"
     worker_lost_timeout: Duration = "15m"
-    dispatcher_name: str = "kueue.x-k8s.io/multikueue-dispatcher-all-at-once"
+    dispatcher_name: str = ALL_AT_ONCE
     external_frameworks: tuple[ExternalFramework, ...] = ()
     cluster_profile: ClusterProfile = field(default_factory=ClusterProfile)
     incremental_dispatcher_config: IncrementalDispatcher = field(default_factory=IncrementalDispatcher)

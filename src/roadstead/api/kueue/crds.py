@@ -7,6 +7,7 @@ from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.cohort import COHORTS
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
+from roadstead.api.kueue.multikueue import WORKER_CLUSTERS, WORKER_CONFIGS
 from roadstead.api.kueue.priority_class import WORKLOAD_PRIORITY_CLASSES
 from roadstead.api.kueue.provisioning_config import PROVISIONING_CONFIGS
 from roadstead.api.kueue.topology import TOPOLOGIES
@@ -41,11 +42,12 @@ _WORKLOAD = Version(
     ),
     selectable_fields=(".status.admission.clusterQueue",),
 )
+_WORKER_CLUSTER = Version(WORKER_CLUSTERS, columns=(Column("Connected", condition_column("Active").path), AGE))
 _PRIORITY_CLASS = Version(WORKLOAD_PRIORITY_CLASSES, columns=(Column("Value", ".value", "integer"),))
 
 
-def _kind(stored: Version, v1beta1: Dialect, *short_names: str) -> CustomKind:
-    return CustomKind((stored, stored.earlier("v1beta1", v1beta1)), short_names)
+def _kind(stored: Version, v1beta1: Dialect, *short_names: str, deprecated: bool = True) -> CustomKind:
+    return CustomKind((stored, stored.earlier("v1beta1", v1beta1, deprecated=deprecated)), short_names)
 
 
 KUEUE_KINDS = (
@@ -57,5 +59,7 @@ KUEUE_KINDS = (
     _kind(Version(ADMISSION_CHECKS), others.ADMISSION_CHECK, "ac"),
     _kind(Version(PROVISIONING_CONFIGS), others.PROVISIONING_CONFIG, "prc"),
     _kind(Version(TOPOLOGIES), others.UNCHANGED, "topo"),
+    _kind(_WORKER_CLUSTER, others.WORKER_CLUSTER, "mkc"),
+    _kind(Version(WORKER_CONFIGS), others.WORKER_CONFIG, "mkconf", deprecated=False),
     _kind(_WORKLOAD, workload.WORKLOAD, "kwl", "kueueworkload", "kueueworkloads"),
 )

@@ -63,4 +63,9 @@ PROVISIONING_CONTROLLER = f"{GROUP}/provisioning-request"
 IN_USE_FINALIZER = f"{GROUP}/resource-in-use"
 
 MULTIKUEUE = "kueue.x-k8s.io/multikueue"
-"""The `managedBy` of a job that runs in another cluster."""
+"""The `managedBy` of a job that runs in another cluster, and the controller of the check that sends it there."""
+
+# On what a manager makes in a worker cluster.
+ORIGIN_LABEL = f"{GROUP}/multikueue-origin"
+ORIGIN_UID_ANNOTATION = f"{GROUP}/multikueue-origin-uid"
+WORKER_POD_LABEL = f"{GROUP}/multikueue-worker-workload-pod"

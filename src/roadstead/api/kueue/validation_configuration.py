@@ -1,9 +1,9 @@
-"""What the types of the Configuration file cannot say about fair sharing and resources."""
+"""What the types of the Configuration file cannot say about fair sharing, resources and workers."""
 
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from roadstead.api.checks import Errors, check_qualified_name, is_dns_label, is_dns_subdomain, shown
+from roadstead.api.checks import Errors, check_label_value, check_qualified_name, is_dns_label, is_dns_subdomain, shown
 from roadstead.api.kueue.configuration import (
     Configuration,
     DeviceClassMapping,
@@ -26,6 +26,7 @@ def check_policies(configuration: Configuration) -> Errors:
     if sharing and sharing.preemption_strategies not in ((first,), (second,), (first, second)):
         yield FieldError("fairSharing.preemptionStrategies", f"must list {first}, {second}, or both in that order")
     yield from _check_resources(configuration.resources)
+    yield from check_label_value(configuration.multi_kueue.origin, "multiKueue.origin")
 
 
 def _check_resources(resources: Resources) -> Errors:

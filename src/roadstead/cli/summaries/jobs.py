@@ -39,6 +39,7 @@ class JobSummary(Model, omit_defaults=False):
     resources: dict[str, str]
     flavors: dict[str, str]
     created: datetime
+    cluster: str | None = None
 
 
 class Jobs(Model, omit_defaults=False):
@@ -148,6 +149,7 @@ def summarize_workload(workload: Workload) -> JobSummary:
         resources=_resources(workload),
         flavors={resource: ",".join(sorted(names)) for resource, names in sorted(flavors.items())},
         created=_created(workload),
+        cluster=workload.status.cluster_name or None,
     )
 
 
@@ -165,7 +167,8 @@ def _state(workload: Workload) -> tuple[JobState, str]:
             return "Evicting", "Its Workload is being deleted."
         if workload.holds("Admitted"):
             return "Admitted", ""
-        checks = [each.name for each in workload.status.admission_checks if each.state != "Ready"]
+        waiting = (each for each in workload.status.admission_checks if each.state != "Ready")
+        checks = [f"{each.name} ({each.message})" if each.message else each.name for each in waiting]
         return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""
     if not workload.spec.active:
         return "Inactive", eviction or "Its Workload has spec.active set to false."

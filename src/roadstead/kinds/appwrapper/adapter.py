@@ -20,6 +20,7 @@ from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.model import Json, from_json, patched
 from roadstead.kinds.appwrapper.contents import Slot, parts_of, slots_of
+from roadstead.kinds.appwrapper.passage import PASSAGE
 from roadstead.kinds.appwrapper.ray import hidden_in
 from roadstead.kinds.appwrapper.render import pod_template
 from roadstead.kinds.appwrapper.training import Training
@@ -33,6 +34,7 @@ from roadstead.queueing.jobs.spelling import read_positive
 class QueuedAppWrapper(JobKind[AppWrapper]):
     name = "workload.codeflare.dev/appwrapper"
     resource = APP_WRAPPERS
+    passage = PASSAGE
     scrutiny = Scrutiny.NOTHING
 
     def __init__(self, training: Training, settings: AppWrapperSettings) -> None:

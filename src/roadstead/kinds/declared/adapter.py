@@ -9,25 +9,15 @@ import msgspec
 from roadstead.api import paths
 from roadstead.api.checks import is_dns_label
 from roadstead.api.core import read_template
-from roadstead.api.embedded import ABSENT, Embedding, plain, raw
+from roadstead.api.embedded import raw
 from roadstead.api.kueue.workload import MAX_POD_SETS, PodSet
-from roadstead.api.meta import FieldError, Object, Resource
+from roadstead.api.meta import FieldError, Resource
 from roadstead.api.model import Json, merge_patch, patched
+from roadstead.api.whole import Document
 from roadstead.kinds.declared.interface import Adapter, Pods
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
 
 _MAX_COUNT = 2**31 - 1
-
-
-class Document(Object, Embedding):
-    spec: msgspec.Raw = ABSENT
-    status: msgspec.Raw = ABSENT
-
-    @property
-    def whole(self) -> Json:
-        """A copy of the caller's own, with no part missing."""
-        metadata: Json = {"labels": {}, "annotations": {}} | plain(self.metadata)
-        return {"metadata": metadata, "spec": plain(self.spec), "status": plain(self.status)}
 
 
 def resource_of(adapter: Adapter) -> Resource[Document]:

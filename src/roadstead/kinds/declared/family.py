@@ -22,6 +22,7 @@ def declared(name: str, adapter: Adapter) -> Family:
         lambda _: [QueuedDocument(adapter)],
         unlike_versions=tuple(adapter.unlike_versions),
         built_in=False,
+        dispatchable=False,
     )
 
 

@@ -9,6 +9,7 @@ from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
+from roadstead.kinds.job.passage import PASSAGE
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
 from roadstead.queueing.jobs.spelling import read_flag, read_positive
 from roadstead.queueing.jobs.templates import without_labels
@@ -25,6 +26,7 @@ class BatchJob(JobKind[Job]):
     name = "batch/job"
     resource = JOBS
     elastic = True
+    passage = PASSAGE
 
     def pod_sets(self, job: Job) -> tuple[PodSet, ...]:
         count, minimum = job.spec.pods_at_once, _minimum(job)

@@ -7,6 +7,7 @@ from roadstead.api.batch import COMPLETION_INDEX
 from roadstead.api.embedded import plain, raw
 from roadstead.api.jobset import names
 from roadstead.api.jobset.model import JOBSETS, JobSet, JobSetSpec, ReplicatedJob
+from roadstead.api.jobset.names import CONTROLLER
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import MAX_POD_SETS, PodSet
 from roadstead.api.meta import FieldError
@@ -15,6 +16,7 @@ from roadstead.kinds.jobset.policies import may_restart
 from roadstead.kinds.jobset.status import ending
 from roadstead.kinds.stopping import winding_down
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.passage import Passage
 
 
 class Counts(Protocol):
@@ -31,6 +33,7 @@ class Counts(Protocol):
 class QueuedJobSet(JobKind[JobSet]):
     name = "jobset.x-k8s.io/jobset"
     resource = JOBSETS
+    passage = Passage(CONTROLLER, left_behind=("spec.ttlSecondsAfterFinished",))
 
     def __init__(self, *, managed: bool = True) -> None:
         self._managed = managed

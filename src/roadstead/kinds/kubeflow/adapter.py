@@ -1,6 +1,7 @@
 """A Kubeflow job as a queued kind: one pod set for each type of replica."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from roadstead.api.checks import entry
@@ -10,8 +11,9 @@ from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError, Resource
 from roadstead.api.model import Json
-from roadstead.api.pytorch import INDEX_LABEL, WORKER, PyTorchJob, ReplicaSpec
+from roadstead.api.pytorch import CONTROLLER, INDEX_LABEL, WORKER, PyTorchJob, ReplicaSpec
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.passage import Passage
 from roadstead.queueing.jobs.templates import annotations_of
 
 JobT = TypeVar("JobT", bound=ReplicatedJob | PyTorchJob)
@@ -19,9 +21,12 @@ JobT = TypeVar("JobT", bound=ReplicatedJob | PyTorchJob)
 LAUNCHER = "Launcher"
 
 _RANKS = TopologyRequest(pod_index_label=INDEX_LABEL)
+_PASSAGE = Passage(CONTROLLER, "spec.runPolicy.managedBy", ("spec.runPolicy.ttlSecondsAfterFinished",))
 
 
 class QueuedReplicas(JobKind[JobT]):
+    passage = _PASSAGE
+
     def __init__(self, resource: Resource[JobT], prefix: str, roles: tuple[str, ...]) -> None:
         """`prefix` starts the name of its map of replicas. `roles` are in the order of Kueue's pod sets."""
         self.name = f"{resource.group}/{resource.kind.lower()}"
@@ -87,6 +92,8 @@ class QueuedReplicas(JobKind[JobT]):
 
 
 class QueuedMpiJob(QueuedReplicas[ReplicatedJob]):
+    passage = replace(_PASSAGE, controller="kubeflow.org/mpi-operator")
+
     def defaults(self, job: ReplicatedJob) -> Json:
         """A launcher that also works takes the first rank. In one group with it, the workers' ranks allow for that."""
         keys, replicas = self._keys(job), self._replicas(job)

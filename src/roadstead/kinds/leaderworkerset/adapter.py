@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import msgspec
 
-from roadstead.api.kueue.names import ROLE_ANNOTATION
+from roadstead.api.kueue.names import ORIGIN_LABEL, ORIGIN_UID_ANNOTATION, ROLE_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.leaderworkerset import names
@@ -16,12 +16,14 @@ from roadstead.kinds.leaderworkerset.groups import position_of, size_of
 from roadstead.kinds.leaderworkerset.revisions import History, StoredRevision, revision_of
 from roadstead.kube.owner import Children
 from roadstead.queueing.jobs.blueprint import workload_name
+from roadstead.queueing.jobs.passage import Passage
 from roadstead.queueing.jobs.topology import check_topology
 from roadstead.queueing.pods.parent import Place, PodParent
 from roadstead.queueing.pods.pod import QueuedPod
 
 _RANKS = TopologyRequest(pod_index_label=names.WORKER_INDEX)
 _PATHS = {"leader": LEADER, "worker": WORKER, "main": WORKER}
+PASSAGE = Passage(managed_by="", followed=("spec",))
 
 
 class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
@@ -29,8 +31,10 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
     resource = LEADER_WORKER_SETS
     template_paths = ("spec.leaderWorkerTemplate",)
     grouped = regroups = True
+    passage = PASSAGE
 
-    def __init__(self, revisions: Children[StoredRevision]) -> None:
+    def __init__(self, revisions: Children[StoredRevision], *, managed: bool = True) -> None:
+        self.stays_idle_abroad = managed
         self._revisions = revisions
 
     def _history(self, parent: LeaderWorkerSet) -> History:
@@ -54,7 +58,10 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
 
     def groups(self, parent: LeaderWorkerSet) -> list[str]:
         count = min(max(parent.spec.replicas, parent.status.replicas), 2 * MAX_GROUPS)
-        return [_workload_name(parent.metadata.name, parent.metadata.uid, index) for index in range(count)]
+        return [_group_name(parent, index) for index in range(count)]
+
+    def first_group(self, parent: Object) -> str:
+        return _group_name(parent, 0)
 
     def pod_sets(
         self, parent: LeaderWorkerSet, pods: Sequence[Object], stored: tuple[PodSet, ...]
@@ -63,7 +70,8 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
             design = self._history(parent).design_of(leader)
             return pod_sets(design.leader_worker_template) if design else stored
         # Among groups that run, the next leader may be of any revision.
-        return stored if stored or self.running(parent) else pod_sets(parent.spec.leader_worker_template)
+        kept = (stored or self.running(parent)) and not PASSAGE.abroad(parent)
+        return stored if kept else pod_sets(parent.spec.leader_worker_template)
 
     def current(self, parent: LeaderWorkerSet, pods: Sequence[QueuedPod]) -> Callable[[Object], bool]:
         leader = _leader(pods)
@@ -81,7 +89,7 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
             history = self._history(parent)
             led = (history.design_of(pod) or history.wanted).leader_worker_template.leader_template
             role = "main" if not led else "worker" if at.worker else "leader"
-        group = _workload_name(parent.metadata.name, parent.metadata.uid, at.group)
+        group = _group_name(parent, at.group)
         return Place(group, str(role), at.worker, size=size_of(pod), first=int(role == "worker"))
 
     def validate(self, parent: LeaderWorkerSet, old: LeaderWorkerSet | None) -> Iterator[FieldError]:
@@ -101,6 +109,13 @@ def pod_sets(group: GroupTemplate) -> tuple[PodSet, ...]:
 
 def _leader(pods: Sequence[ObjectT]) -> ObjectT | None:
     return next((each for each in pods if (at := position_of(each)) and not at.worker), None)
+
+
+def _group_name(parent: Object, index: int) -> str:
+    """A manager's copy has the Workloads of the original."""
+    meta = parent.metadata
+    uid = meta.annotations.get(ORIGIN_UID_ANNOTATION, meta.uid) if ORIGIN_LABEL in meta.labels else meta.uid
+    return _workload_name(meta.name, uid, index)
 
 
 @lru_cache(maxsize=4 * MAX_GROUPS)

@@ -14,7 +14,7 @@ from roadstead.kube.owner import Children
 def _adapters(yard: Yard) -> list[QueuedLeaderWorkerSet]:
     sets, revisions = yard.cache.informer(LEADER_WORKER_SETS), yard.cache.informer(REVISIONS)
     yard.cache.run_for(revisions, lambda: not sets.empty, sets)
-    return [QueuedLeaderWorkerSet(Children(revisions, ""))]
+    return [QueuedLeaderWorkerSet(Children(revisions, ""), managed=False)]
 
 
 LEADER_WORKER_SET = Family(

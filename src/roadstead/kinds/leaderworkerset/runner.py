@@ -13,6 +13,7 @@ from roadstead.api.leaderworkerset.validation import check_set
 from roadstead.api.model import Json, merge_patch
 from roadstead.api.nodes import NODE_LABELS
 from roadstead.kinds.leaderworkerset import render
+from roadstead.kinds.leaderworkerset.adapter import PASSAGE
 from roadstead.kinds.leaderworkerset.groups import (
     MEMBER_SETS,
     MEMBERS,
@@ -49,7 +50,7 @@ class LeaderWorkerSetRunner:
 
     def _steps(self, visit: Visit[LeaderWorkerSet]) -> Iterator[Effect]:
         lws = visit.owner
-        if lws.deleting:
+        if lws.deleting or PASSAGE.abroad(lws):
             return
         if fault := _fault(lws):
             yield from visit.warn("InvalidSpec", fault)

@@ -16,6 +16,7 @@ from roadstead.kinds.ray.codeflare.names import FINALIZER as OAUTH_FINALIZER
 from roadstead.kinds.ray.job.adapter import QueuedRayJob
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, made_for_ray
 from roadstead.kinds.ray.served import ServedRay
+from roadstead.kinds.ray.service.adapter import DispatchedRayService
 from roadstead.kube.owner import Children
 
 _ROUTES = made_for_ray("route.openshift.io", "Route", "routes")
@@ -24,7 +25,6 @@ _FOR_KUBERAY = set().union(
     to_run(RAY_CLUSTERS, RAY_JOBS, RAY_SERVICES, RAY_CRON_JOBS),
     to_keep(RAY_CLUSTERS, RAY_JOBS, PODS, JOBS, RAY_ENDPOINTS, INGRESSES),
     to_make(SECRETS, ACCOUNTS, made_for_ray(RBAC, "Role", "roles"), made_for_ray(RBAC, "RoleBinding", "rolebindings")),
-    may(RAY_SERVICES, "delete"),  # The Workloads of its clusters are its own, so retention deletes it.
     may(made_for_ray("discovery.k8s.io", "EndpointSlice", "endpointslices"), *READ),
     may(PODS, "get", "create", subresource="portforward"),  # To a head that cannot be reached directly.
     may(PODS, "patch", subresource="resize"),  # The autoscaler's Role grants it, which only a holder may.
@@ -43,8 +43,12 @@ _FOR_CODEFLARE = set().union(
 
 RAY = Family(
     "ray",
-    (RAY_CLUSTERS, RAY_JOBS),
-    lambda yard: [QueuedRayCluster(managed=False), QueuedRayJob(Children(yard.cache.informer(RAY_CLUSTERS), ""))],
+    (RAY_CLUSTERS, RAY_JOBS, RAY_SERVICES),
+    lambda yard: [
+        QueuedRayCluster(managed=False),
+        QueuedRayJob(Children(yard.cache.informer(RAY_CLUSTERS), "")),
+        DispatchedRayService(),
+    ],
     operators=("kuberay/operator", "project-codeflare/codeflare-operator"),
     management=Management(
         ServedRay,

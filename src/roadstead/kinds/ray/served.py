@@ -15,6 +15,7 @@ from roadstead.kinds.ray.job.adapter import QueuedRayJob
 from roadstead.kinds.ray.job.cron import RayCronJobRunner
 from roadstead.kinds.ray.job.runner import RayJobRunner
 from roadstead.kinds.ray.parts import Clusters
+from roadstead.kinds.ray.service.adapter import DispatchedRayService
 from roadstead.kinds.ray.service.runner import RayServiceRunner
 from roadstead.kinds.served import Served, Yard
 from roadstead.kube.admission import Hook
@@ -28,7 +29,7 @@ class ServedRay(Served):
         self._switchboard = Switchboard(yard)
         clusters = Clusters(yard.cache)
         jobs = RayJobRunner(yard, clusters)
-        self.queued = [QueuedRayCluster(), QueuedRayJob(jobs.clusters)]
+        self.queued = [QueuedRayCluster(), QueuedRayJob(jobs.clusters), DispatchedRayService()]
         self.controllers = [
             RayClusterRunner(yard).controller,
             CodeFlareRunner(yard, self._switchboard).controller,

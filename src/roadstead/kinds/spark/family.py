@@ -10,4 +10,5 @@ SPARK = Family(
     lambda _: [QueuedSparkApplication()],
     operators=("spark-operator/controller", "spark-operator"),
     unlike_versions=("v1beta1",),
+    dispatchable=False,
 )

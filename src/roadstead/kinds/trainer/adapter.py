@@ -15,6 +15,7 @@ from roadstead.kinds.stopping import winding_down
 from roadstead.kinds.templates import placement
 from roadstead.kinds.trainer.draft import RUNTIME_PATH, Unrenderable
 from roadstead.kinds.trainer.overrides import job_patches
+from roadstead.kinds.trainer.passage import PASSAGE
 from roadstead.kinds.trainer.render import render
 from roadstead.kinds.trainer.snapshots import Runtimes
 from roadstead.kinds.trainer.status import ending
@@ -24,6 +25,7 @@ from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit,
 class QueuedTrainJob(JobKind[TrainJob]):
     name = "trainer.kubeflow.org/trainjob"
     resource = TRAIN_JOBS
+    passage = PASSAGE
     scrutiny = Scrutiny.CHARGES
 
     def __init__(self, runtimes: Runtimes, *, managed: bool = True) -> None:

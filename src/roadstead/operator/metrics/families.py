@@ -43,6 +43,8 @@ _MEANINGS = {
     "cohort_subtree_resource_reservations": "Quota held in the ClusterQueues under the cohort",
     "cohort_subtree_admitted_active_workloads": "Unfinished Workloads that are admitted under the cohort",
     # Counters
+    "multikueue_workloads_dispatched_total": "Copies of Workloads that were made on a worker",
+    "multikueue_workloads_admitted_total": "Admissions of Workloads that run on a worker",
     "admission_attempts_total": "Scheduling rounds: a success if any Workload got quota",
     "quota_reserved_workloads_total": "Times that a Workload got quota",
     "admitted_workloads_total": "Times that a Workload was admitted",

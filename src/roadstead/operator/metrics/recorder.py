@@ -105,6 +105,10 @@ class Recorder:
                 if milestone.reason == REPLACED:
                     self._in_cluster_queue(queue, "replaced_workload_slices_total")
 
+    def offered(self, worker: str, copy: Workload) -> None:
+        if (workload := self._catalog.workloads.get(copy.key)) and (quota := workload.quota):
+            self._in_cluster_queue(quota.cluster_queue, "multikueue_workloads_dispatched_total", cluster=worker)
+
     def _created(self, workload: Workload) -> None:
         """A job that has been edited may have got its Workload through that edit, so it says nothing of latency."""
         meta = workload.metadata
@@ -120,6 +124,8 @@ class Recorder:
         workload = milestone.workload
         self._in_both(milestone, "admitted_workloads_total")
         self._in_both(milestone, "admission_wait_time_seconds", milestone.waited)
+        if worker := workload.status.cluster_name:
+            self._in_cluster_queue(milestone.cluster_queue, "multikueue_workloads_admitted_total", cluster=worker)
         if workload.status.admission_checks:
             checking = milestone.since(workload.condition("QuotaReserved"))
             self._in_both(milestone, "admission_checks_wait_time_seconds", checking)

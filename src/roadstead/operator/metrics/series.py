@@ -54,7 +54,7 @@ class Series:
     def _open(self, name: str, labels: dict[str, str]) -> _Child:
         if name not in self._families:
             self._families[name] = (
-                Counter(PREFIX + name, meaning(name), labels, registry=None)
+                Counter(name if name.startswith("multikueue_") else PREFIX + name, meaning(name), labels, registry=None)
                 if name.endswith("_total")
                 else Histogram(PREFIX + name, meaning(name), labels, registry=None, buckets=buckets(name))
             )

@@ -5,10 +5,12 @@ from roadstead.api.kueue.names import (
     CLUSTER_QUEUE_LABEL,
     ELASTIC_GATE,
     LOCAL_QUEUE_LABEL,
+    ORIGIN_LABEL,
     POD_SET_LABEL,
     SLICE_NAME_ANNOTATION,
     TOPOLOGY_GATE,
     UNCONSTRAINED_TOPOLOGY_ANNOTATION,
+    WORKER_POD_LABEL,
     WORKLOAD_ANNOTATION,
 )
 from roadstead.api.kueue.workload import Admission, Workload, is_elastic
@@ -27,6 +29,8 @@ def additions_for(catalog: Catalog, workload: Workload, admission: Admission) ->
     labels = {LOCAL_QUEUE_LABEL: workload.spec.queue_name} if len(workload.spec.queue_name) <= 63 else {}
     if is_dns_label(admission.cluster_queue):
         labels[CLUSTER_QUEUE_LABEL] = admission.cluster_queue
+    if ORIGIN_LABEL in workload.metadata.labels:
+        labels[WORKER_POD_LABEL] = "true"
     requests = {each.name: asked(each) for each in workload.spec.pod_sets}
     result = {}
     for assignment in admission.pod_set_assignments:

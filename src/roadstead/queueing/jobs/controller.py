@@ -1,6 +1,7 @@
 """Runs the life cycle for every job of one kind."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Generic
 
@@ -60,7 +61,8 @@ class JobController(Generic[ObjectT]):
         self._jobs.on_live.append(self._listed)
         catalog.cache.on_undefined(kind.resource, self._listed)
         policy.exemptions[kind.resource.model] = kind.exempt
-        policy.lineage.follow(self._jobs, self.controller.add)
+        if not kind.only_abroad:
+            policy.lineage.follow(self._jobs, self.controller.add)
         pods.on_change.append(self._add_owner)
         onlooker.on_change.append(self._add_owner)
         kind.follow(self.controller.add)
@@ -158,7 +160,11 @@ class JobController(Generic[ObjectT]):
 
     def _lifecycle(self, job: ObjectT, own: list[Workload], now: datetime, *, refused: bool) -> Lifecycle:
         state = self._kind.state(job)
-        if self._onlooker:
+        if self._kind.passage and self._kind.passage.abroad(job):
+            # Its status is that of a copy which may be out of reach, and another would start from the beginning.
+            away = any(each.status.cluster_name for each in own) and not (state.outcome or job.deleting)
+            state = replace(state, active=away, terminating=False, remaining={})
+        elif self._onlooker:
             state = self._onlooker.corrected(state, job, own, now)
         driver = Driver(self._kind, job, state, now, queued=self._policy.asks_for_queue(job), refused=refused)
         return Lifecycle(driver, self._catalog, self._policy, self._pods, own)

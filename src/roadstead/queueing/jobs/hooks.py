@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from roadstead.api.checks import MAX_ERRORS
-from roadstead.api.kueue.names import ELASTIC_GATE, QUEUE_LABEL
+from roadstead.api.kueue.names import ELASTIC_GATE, MULTIKUEUE, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload, is_elastic
 from roadstead.api.meta import ObjectT
-from roadstead.api.model import Json, combined
+from roadstead.api.model import Json, combined, from_json, patched, to_json
 from roadstead.kube.admission import Hook, Review, Verdict, differs
 from roadstead.kube.store import Store
 from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
@@ -23,16 +23,19 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Worklo
 
     # On creation one hook both checks and suspends, which halves the calls.
     def created(asked: Review[ObjectT]) -> Verdict:
-        job = asked.new
+        job, handed_over = _handed_over(kind, policy, asked.new)
         labels = {QUEUE_LABEL: DEFAULT_QUEUE} if policy.default_for(job) else {}
         job = job.replace(metadata=job.metadata.replace(labels=job.metadata.labels | labels))
         if not policy.concerns(job):
             return Verdict()
         if errors := list(islice(review_job(kind, policy, job, None), MAX_ERRORS)):
             return Verdict(errors)
-        return Verdict(changes=combined({"metadata": {"labels": labels}} if labels else {}, _held(kind, policy, job)))
+        changes = combined({"metadata": {"labels": labels}} if labels else {}, handed_over)
+        return Verdict(changes=combined(changes, _held(kind, policy, job)))
 
     def changed(asked: Review[ObjectT]) -> Verdict:
+        if kind.only_abroad and kind.exempt(asked.new):
+            return Verdict()
         return Verdict(list(islice(review_job(kind, policy, asked.new, asked.old), MAX_ERRORS)))
 
     resource = kind.resource
@@ -49,6 +52,16 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Worklo
     if scope := policy.defaulted_scope:
         hooks.append(Hook(f"unlabelled-{name}", resource, created, ("CREATE",), mutating=True, **scope._asdict()))
     return hooks
+
+
+def _handed_over(kind: JobKind[ObjectT], policy: JobPolicy, job: ObjectT) -> tuple[ObjectT, Json]:
+    """A new job whose queue sends it to another cluster must be left alone here. Also gives that as a merge patch."""
+    labels = {QUEUE_LABEL: DEFAULT_QUEUE} | job.metadata.labels
+    passage, queued = kind.passage, job.replace(metadata=job.metadata.replace(labels=labels))
+    if not (passage and policy.sends_abroad(queued)) or passage.manager_of(job) not in ("", passage.controller):
+        return job, {}
+    marked = from_json(patched(to_json(job), changes := passage.marking(MULTIKUEUE)), type(job))
+    return (marked, changes) if policy.default_for(marked) or policy.stands_alone(marked) else (job, {})
 
 
 def _held(kind: JobKind[ObjectT], policy: JobPolicy, job: ObjectT) -> Json:

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError, ObjectT, Resource
 from roadstead.api.model import Json
+from roadstead.queueing.jobs.passage import Passage
 
 
 class Outcome(NamedTuple):
@@ -64,6 +65,10 @@ class JobKind(ABC, Generic[ObjectT]):
     elastic = False
     """Whether its pod sets can change size while it runs, so that its jobs may ask to be elastic."""
     scrutiny = Scrutiny.TEMPLATES
+    passage: Passage | None = None
+    """Without one, its jobs cannot be sent to another cluster."""
+    only_abroad = False
+    """Whether only those are queued whole. The others are `exempt`, and what they make is queued by itself."""
 
     @abstractmethod
     def pod_sets(self, job: ObjectT) -> tuple[PodSet, ...]:

@@ -196,7 +196,8 @@ class Lifecycle:
         driver = self._driver
         if workload.quota is None and driver.restoration(workload):
             return None
-        return driver.fault or prebuilt.mismatch(workload, self._job, driver.pod_sets, self._state.remaining)
+        remaining, scrutiny = self._state.remaining, driver.kind.scrutiny
+        return driver.fault or prebuilt.mismatch(workload, self._job, driver.pod_sets, remaining, scrutiny)
 
     def _finish(self, workload: Workload, outcome: Outcome) -> Iterator[Effect]:
         if workload.finished or workload.deleting:

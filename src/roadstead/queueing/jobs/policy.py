@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.local_queue import LocalQueue
-from roadstead.api.kueue.names import QUEUE_LABEL
+from roadstead.api.kueue.names import MULTIKUEUE, QUEUE_LABEL
 from roadstead.api.meta import LabelSelector, Object, Requirement, object_key
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.jobs.lineage import Ancestry, Lineage
@@ -79,6 +79,14 @@ class JobPolicy:
     def default_queue(self, namespace: str) -> LocalQueue | None:
         queue = self._catalog.local_queues.get(object_key(namespace, DEFAULT_QUEUE))
         return queue if queue and self.manages(namespace) else None
+
+    def sends_abroad(self, job: Object) -> bool:
+        """Whether its queue has MultiKueue's check."""
+        catalog = self._catalog
+        local = catalog.local_queues.get(object_key(job.metadata.namespace, queue_of(job)))
+        queue = catalog.cluster_queues.get(local.spec.cluster_queue) if local else None
+        checks = (catalog.checks.get(rule.name) for rule in queue.spec.check_rules) if queue else ()
+        return any(each and each.controller_name == MULTIKUEUE for each in checks)
 
     def default_for(self, job: Object) -> LocalQueue | None:
         """The queue that a new job is to be labelled with. A child is its parent's concern, queued or not."""

@@ -7,7 +7,8 @@ from roadstead.api.kueue.workload import WORKLOADS, PodSet, Workload, is_elastic
 from roadstead.api.meta import Object, Resource, object_key
 from roadstead.kube.effects import Event, Priority, Write, patch
 from roadstead.queueing.jobs.blueprint import size_misfit
-from roadstead.queueing.jobs.templates import as_stated, started
+from roadstead.queueing.jobs.kind import Scrutiny
+from roadstead.queueing.jobs.templates import as_stated, same_demand, started
 from roadstead.queueing.jobs.terms import prebuilt_name, time_limit
 from roadstead.queueing.jobs.topology import asked, asks_in_annotations
 
@@ -36,7 +37,9 @@ def adoption(resource: Resource[Object], job: Object, workload: Workload, events
     return patch(WORKLOADS, workload, {"metadata": metadata}, Priority.JOB, events=events)
 
 
-def mismatch(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int]) -> str | None:
+def mismatch(
+    workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], remaining: Mapping[str, int], scrutiny: Scrutiny
+) -> str | None:
     """How the job differs from what the Workload says of it. None if it does not."""
     stated = {each.name: each for each in workload.spec.pod_sets}
     if [each.name for each in pod_sets] != list(stated):
@@ -49,7 +52,8 @@ def mismatch(workload: Workload, job: Object, pod_sets: tuple[PodSet, ...], rema
         theirs = stated[each.name]
         if each.min_count != theirs.min_count:
             return f"the fewest pods that {each.name} can start with differs"
-        if not as_stated(each.template, theirs.template):
+        restated = scrutiny is not Scrutiny.TEMPLATES and same_demand(each.template, theirs.template, charges_only=True)
+        if not (restated or as_stated(each.template, theirs.template)):
             return f"the containers, resources or tolerations of {each.name} differ"
         if not started(each.template) and asks_in_annotations(each) and asked(each) != asked(theirs):
             return f"the topology request of {each.name} differs"

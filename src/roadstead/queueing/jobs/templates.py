@@ -15,6 +15,7 @@ from roadstead.api.kueue.names import (
     POD_SET_LABEL,
     SLICE_NAME_ANNOTATION,
     TOPOLOGY_GATE,
+    WORKER_POD_LABEL,
     WORKLOAD_ANNOTATION,
 )
 from roadstead.api.meta import ObjectMeta
@@ -24,7 +25,8 @@ ELASTIC_LABEL = "roadstead.dev/elastic"
 """On an elastic job's Workloads and pods. A watch can select by labels, but not by annotations or gates."""
 
 _OURS = frozenset(
-    {POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, ELASTIC_LABEL, WORKLOAD_ANNOTATION, SLICE_NAME_ANNOTATION}
+    {POD_SET_LABEL, LOCAL_QUEUE_LABEL, CLUSTER_QUEUE_LABEL, ELASTIC_LABEL, WORKER_POD_LABEL}
+    | {WORKLOAD_ANNOTATION, SLICE_NAME_ANNOTATION}
 )
 _PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
 _CONTAINERS = "containers", "initContainers"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 
-from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION
+from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, ORIGIN_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.kube.effects import Effect, Priority, create, delete, event
 from roadstead.queueing.jobs import prebuilt, upkeep
@@ -49,7 +49,8 @@ def arrive(visit: Visit, pods: Sequence[QueuedPod], workload: Workload | None, *
     if visit.doomed:
         return
     if visit.order:
-        yield from () if workload or not visit.order.size else _enqueue(visit, gated)
+        sent = ORIGIN_LABEL in visit.order.parent.metadata.labels  # Its manager sends the Workloads too.
+        yield from () if workload or sent or not visit.order.size else _enqueue(visit, gated)
     elif gated and prebuilt_name(gated[0]):
         yield from _adopt(visit, gated, workload)
     elif gated:

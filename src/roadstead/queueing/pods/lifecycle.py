@@ -131,7 +131,7 @@ class Lifecycle:
             yield from visit.stop(self._running, "NotAdmitted", "It is not admitted")
         elif fitting.misfit:
             yield from visit.stop(self._running, "NoMatchingWorkload", f"It is queued again: {fitting.misfit}")
-        elif not hold:
+        elif not (hold or workload.status.cluster_name):
             strays = (pod for pod, _ in roster.misfits if not pod.gated)
             yield from visit.stop(strays, "NoMatchingWorkload", "Its Workload has no place for it")
             yield from gatekeeper.start(visit, roster, revision, quota) if workload.spec.active else ()
@@ -154,6 +154,8 @@ class Lifecycle:
             return
         meta, present = self._workload.metadata, {each.metadata.uid for each in self._pods}
         staying = [each for each in meta.owner_references if each.uid in present or not is_pod(each)]
+        if (order := self._visit.order) and all(map(is_pod, staying)):  # A manager's copy comes without an owner.
+            staying.insert(0, order.kind.resource.owner_reference(order.parent))
         metadata = {
             "ownerReferences": [*staying, *map(shared_ownership, newcomers)],
             "labels": {JOB_UID_LABEL: meta.labels.get(JOB_UID_LABEL, newcomers[0].metadata.uid)},
@@ -168,7 +170,8 @@ class Lifecycle:
         revision.change(Priority.RELEASE, reclaimable_pods=spare if roster.grouped else ())
         if paused:
             return
-        report_readiness(revision, all(each.ready for each in roster.crews.values()))
+        if not self._workload.status.cluster_name:
+            report_readiness(revision, all(each.ready for each in roster.crews.values()))
         evicted, said = self._workload.holds("Evicted"), self._workload.condition(AWAITING_PODS)
         if not (roster.short and roster.owners):
             if said:

@@ -9,6 +9,7 @@ import msgspec
 from roadstead.api.kueue.names import PARENT_ANNOTATION
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError, Object, ObjectT, Resource
+from roadstead.queueing.jobs.passage import Passage
 from roadstead.queueing.jobs.templates import annotations_of
 from roadstead.queueing.pods.pod import QueuedPod
 
@@ -39,6 +40,10 @@ class PodParent(ABC, Generic[ObjectT]):
     """Whether it has `groups`, `pod_sets` and `place`. If not, its pods queue one by one."""
     regroups = False
     """Whether it replaces all of a group's pods to change what they ask for. The group is then queued again."""
+    passage: Passage | None = None
+    """Without one, it cannot be sent to another cluster. With one, it needs `first_group`."""
+    stays_idle_abroad = False
+    """Whether its controller heeds the passage's mark. If not, it makes pods here too, which stay at their gate."""
 
     @abstractmethod
     def templates(self, parent: ObjectT) -> Mapping[str, msgspec.Raw]:
@@ -58,6 +63,10 @@ class PodParent(ABC, Generic[ObjectT]):
         These are serving groups with fast admission. One that is no longer named ends once its pods are gone.
         """
         return ()
+
+    def first_group(self, parent: Object) -> str:
+        """The first of `groups`, from the metadata alone."""
+        raise NotImplementedError
 
     def pod_sets(self, parent: ObjectT, pods: Sequence[Object], stored: tuple[PodSet, ...]) -> tuple[PodSet, ...]:
         """What a group with these live pods needs, whose Workload has `stored`. Without any pods, it is put on hold."""

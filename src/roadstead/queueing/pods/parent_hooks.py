@@ -8,6 +8,7 @@ from roadstead.api.kueue.names import (
     ADMISSION_GATED_BY_ANNOTATION,
     MANAGED,
     MAX_EXECUTION_TIME_LABEL,
+    MULTIKUEUE,
     PARENT_ANNOTATION,
     PREBUILT_WORKLOAD,
     QUEUE_LABEL,
@@ -40,6 +41,10 @@ def parent_hooks(kind: PodParent[ObjectT], policy: JobPolicy) -> list[Hook[Any]]
             )
         if not any(each and policy.asks_for_queue(each) for each in (parent, old)):
             return Verdict()
+        if kind.passage and kind.stays_idle_abroad and (old is None or queue_of(old) != queue_of(parent)):
+            abroad = policy.sends_abroad(parent)
+            if abroad != kind.passage.abroad(parent):
+                changes = combined(changes, kind.passage.marking(MULTIKUEUE if abroad else None))
         found = verdict(_review(kind, parent, old), combined(changes, _marks(kind, parent)))
         return Verdict(found.errors, found.changes, [] if kind.grouped else _unheeded(kind, parent))
 

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from roadstead.api.kueue.admission_check import ADMISSION_CHECKS
 from roadstead.api.kueue.names import PROVISIONING_CONTROLLER
-from roadstead.api.meta import with_condition
 from roadstead.kube.controller import Controller
-from roadstead.kube.effects import Effect, Priority, patch
+from roadstead.kube.effects import Effect
 from roadstead.kube.writer import Writer
+from roadstead.queueing.activity import report_activity
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.provisioning.sources import Fault, Sources
 
@@ -31,8 +31,4 @@ class ActivationController:
             return
         config = self._sources.config_of(check)
         active = (False, *config) if isinstance(config, Fault) else (True, "Active", "The admission check is active")
-        stored = check.status.conditions
-        conditions = with_condition(stored, "Active", *active, now=now, generation=check.metadata.generation)
-        if conditions != stored:
-            changes = {"status": {"conditions": conditions}}
-            yield patch(ADMISSION_CHECKS, check, changes, Priority.STATUS, subresource="status")
+        yield from report_activity(ADMISSION_CHECKS, check, *active, now)

@@ -6,17 +6,20 @@ from roadstead.api.kueue.workload import PodSet, is_elastic
 from roadstead.api.meta import FieldError, find_condition
 from roadstead.api.model import Json
 from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
+from roadstead.api.ray.names import CONTROLLER
 from roadstead.api.ray.validation import check_cluster
 from roadstead.kinds.ray import demand
 from roadstead.kinds.ray.cluster.status import HEAD_READY, SUSPENDED, SUSPENDING, halted
 from roadstead.kinds.stopping import holds
 from roadstead.queueing.jobs.kind import JobKind, JobState, PodSetEdit
+from roadstead.queueing.jobs.passage import Passage
 
 
 class QueuedRayCluster(JobKind[RayCluster]):
     name = "ray.io/raycluster"
     also_named = ("ray.io/rayservice",)
     resource = RAY_CLUSTERS
+    passage = Passage(CONTROLLER)
     elastic = True
 
     def __init__(self, *, managed: bool = True) -> None:

@@ -9,16 +9,19 @@ from roadstead.api.meta import FieldError, Object, object_key
 from roadstead.api.model import Json, merge_patch, patched
 from roadstead.api.ray.cluster import NO_CLUSTER, RayCluster
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec, Stage
+from roadstead.api.ray.names import CONTROLLER
 from roadstead.kinds.ray import demand
 from roadstead.kinds.ray.job.render import submitter_container, submitter_template
 from roadstead.kinds.ray.job.runner import UNDER_WAY, fault_of
 from roadstead.kube.owner import Children
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
+from roadstead.queueing.jobs.passage import Passage
 
 
 class QueuedRayJob(JobKind[RayJob]):
     name = "ray.io/rayjob"
     resource = RAY_JOBS
+    passage = Passage(CONTROLLER)
     elastic = True
 
     def __init__(self, clusters: Children[RayCluster]) -> None:

@@ -1,0 +1,38 @@
+"""A Job in another cluster. The API server is strict about the status of one that it does not manage."""
+
+from roadstead.api.embedded import within
+from roadstead.api.model import Json
+from roadstead.queueing.jobs.passage import Passage
+
+_TIES = "controller-uid", "batch.kubernetes.io/controller-uid"
+_ENDS = "Complete", "Failed"
+_FOREBODINGS = "SuccessCriteriaMet", "FailureTarget"
+
+
+def _untie(job: Json) -> None:
+    """The worker ties the pods to the copy by its own UID."""
+    if not job["spec"].get("manualSelector"):
+        job["spec"].pop("selector", None)
+        for labels in (job["metadata"]["labels"], within(job, "spec", "template", "metadata", "labels")):
+            for key in _TIES:
+                labels.pop(key, None)
+
+
+def _status(job: Json, theirs: Json) -> Json:
+    """Nothing in it may have to be taken back when another copy starts from the beginning."""
+    own, conditions = job["status"], theirs.get("conditions", [])
+    ended = any(each.get("type") in _ENDS and each.get("status") == "True" for each in conditions)
+    status = theirs | {name: max(own.get(name, 0), theirs.get(name, 0)) for name in ("succeeded", "failed")}
+    status["conditions"] = [each for each in conditions if ended or each.get("type") not in _FOREBODINGS]
+    status["uncountedTerminatedPods"] = None
+    # While it is suspended, a start would keep its template from being changed.
+    may_start = ended or not job["spec"].get("suspend")
+    status["startTime"] = own.get("startTime") or (theirs.get("startTime") if may_start else None)
+    if status.get("completionTime") and status["startTime"]:
+        status["completionTime"] = max(status["completionTime"], status["startTime"])  # The clocks may differ.
+    return {name: value for name, value in status.items() if value}
+
+
+PASSAGE = Passage(
+    "kubernetes.io/job-controller", left_behind=("spec.ttlSecondsAfterFinished",), pack=_untie, mirror=_status
+)
