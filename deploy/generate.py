@@ -3,6 +3,7 @@
 Run it by `make manifests`. A test fails when what it would write differs from what is there.
 """
 
+import json
 import re
 import shutil
 from collections.abc import Callable, Iterable
@@ -140,6 +141,7 @@ class _HelmChoices(Choices):
 
     def __init__(self) -> None:
         super().__init__(make_plan(namespace=_NAMESPACE))
+        self.ports["visibility"] = VISIBILITY_PORT
         self.image = "{{ toJson .Values.image }}"
         self.config = '{{ include "roadstead.config" . | toJson }}'
         self.config_digest = '{{ include "roadstead.config" . | sha256sum | quote }}'
@@ -177,6 +179,29 @@ def _template(documents: list[Any]) -> str:
     return f"{{{{- /* {_NOTICE} */}}}}\n" + text.replace(_NAMESPACE, "{{ .Release.Namespace | quote }}")
 
 
+def _checks(plan: Plan) -> list[str]:
+    """What the operator would only find when it starts. A plug-in's kind cannot be known, but needs `extraRules`."""
+    known, ports = " ".join(f'"{each.name}"' for each in plan.families), Choices(plan).ports
+    fixed = {
+        "namespace": ".Release.Namespace",
+        "webhook.port": f'"{WEBHOOK_PORT}"',
+        "visibilityServer.bindPort": f'"{VISIBILITY_PORT}"',
+        "metrics.bindAddress": f'":{ports["metrics"]}"',
+        "health.healthProbeBindAddress": f'":{ports["health"]}"',
+    }
+    lines = [
+        '{{- range $name, $_ := dig "roadstead" "kinds" (dict) .Values.config }}',
+        f"{{{{- if not (or (has $name (list {known})) $.Values.extraRules) }}}}",
+        '{{- fail (printf "config.roadstead.kinds.%s is not a kind; one of your own needs extraRules" $name) }}',
+        *["{{- end }}"] * 2,
+    ]
+    for path, value in fixed.items():
+        said = f"dig {' '.join(map(json.dumps, path.split('.')))} {value} .Values.config"
+        refusal = f'{{{{- fail (printf "config.{path} can only be %s in this chart" {value}) }}}}'
+        lines += _when(f"ne ({said} | toString) {value}", [refusal])
+    return lines
+
+
 def _chart(plan: Plan) -> dict[str, str]:
     choices = _HelmChoices()
     definitions: dict[str, list[Any]] = _definitions(plan, _NAMESPACE)
@@ -185,6 +210,7 @@ def _chart(plan: Plan) -> dict[str, str]:
     for family in plan.managed:
         definitions[family.name] = _when(f'eq {_mode(family)} "manage"', definitions[family.name])
     templates = {
+        "checks": _checks(plan),
         "webhooks": manifests.gates(choices),
         "roles": manifests.access(choices),
         "operator": manifests.operator(choices),

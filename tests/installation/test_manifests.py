@@ -45,6 +45,8 @@ def in_effect(objects):
         if key[0] == "Deployment":
             pod = each["spec"]["template"]
             pod["metadata"].pop("annotations")
+            for container in pod["spec"]["containers"]:
+                container["ports"] = [port for port in container["ports"] if port["name"] != "visibility"]
             pod["spec"] = {name: value for name, value in pod["spec"].items() if value}
         elif key[0] == "ValidatingWebhookConfiguration":
             each["webhooks"] = [{"rules": None} | hook for hook in each["webhooks"]]
@@ -64,7 +66,7 @@ def test_the_chart_and_the_overlays_have_not_drifted_from_their_source():
 @pytest.mark.parametrize(
     "config",
     [
-        {},
+        {"webhook": {"port": 9443}, "metrics": {"bindAddress": ":8443"}},
         {"roadstead": {"kinds": {"ray": "queue-only", "appwrapper": "off", "mpijob": "off"}}, "visibilityServer": {}},
     ],
 )
@@ -75,9 +77,17 @@ def test_the_chart_renders_what_the_command_prints(tools, config):
     assert in_effect(rendered) == in_effect(printed)
 
 
-def test_the_chart_refuses_a_mode_that_a_kind_cannot_have(tools):
-    result = tools.run(*TEMPLATE, input="config: {roadstead: {kinds: {mpijob: manage}}}")
-    assert "config.roadstead.kinds.mpijob cannot be manage; use queue-only, off" in result.stderr
+@pytest.mark.parametrize(
+    ("config", "complaint"),
+    [
+        ("roadstead: {kinds: {mpijob: manage}}", "config.roadstead.kinds.mpijob cannot be manage; use queue-only, off"),
+        ("roadstead: {kinds: {rya: off}}", "config.roadstead.kinds.rya is not a kind"),
+        ("webhook: {port: 1234}", "config.webhook.port can only be 9443"),
+        ("namespace: other", "config.namespace can only be queues"),
+    ],
+)
+def test_the_chart_refuses_what_the_operator_could_not_start_with(tools, config, complaint):
+    assert complaint in tools.run(*TEMPLATE, input=f"config: {{{config}}}").stderr
 
 
 def test_the_standalone_overlay_builds_what_the_command_prints(tools):
@@ -118,11 +128,12 @@ def test_the_operator_holds_no_wildcard_and_can_neither_make_crds_nor_escalate()
     ("config", "options", "complaint"),
     [
         ({}, {"kinds": ["ray"]}, "write it as NAME=MODE"),
-        ({}, {"kinds": ["rey=off"]}, "roadstead.kinds.*rey"),
+        ({}, {"kinds": ["rey=off"]}, "Invalid --kind.*rey"),
         ({}, {"kinds": ["mpijob=manage"]}, "mpijob"),
         ({}, {"image": "two words"}, "Invalid --image"),
         ({}, {"namespace": "Not_One"}, "is not a namespace's name"),
         ({"namespace": "here"}, {"namespace": "there"}, "says namespace: here"),
+        ({"webhook": {"port": 8443}}, {}, "webhook and metrics both on port 8443"),
         ({"webhook": {"host": "127.0.0.1"}}, {}, "webhook.host"),
     ],
 )

@@ -11,7 +11,7 @@ from tests.support.laptop import shell
 from tests.support.team import K, holds, stamp
 from tests.support.waiting import eventually
 
-KINDS = "Job", "Pod", "AppWrapper", "TrainJob", "RayCluster", "RayService"
+KINDS = "Job", "Pod", "AppWrapper", "TrainJob", "RayCluster", "RayService", "StatefulSet"
 KUEUE = "kueue-controller-manager"
 
 
@@ -103,6 +103,8 @@ def test_jobs_run_on_through_an_uninstall_and_a_takeover(installed):
     assert not [each for each in kept if K in str(each["metadata"].get("finalizers"))]
     assert "Webhook" not in {each["spec"]["conversion"]["strategy"] for each in api.list("CustomResourceDefinition")}
     assert api.get(waiting)["spec"]["suspend"]
+    (of_set,) = (each for each in kept if name_of(each).startswith("statefulset-") and each["kind"] == "Workload")
+    assert not any(each.get("controller") for each in of_set["metadata"]["ownerReferences"])
 
     workloads = [reword(api, each) for each in api.list("Workload", team.namespace) if holds(each, "Admitted")]
     assert len(workloads) == len(KINDS)

@@ -5,6 +5,7 @@ import base64
 from tests.installation.site import HOME, HOOKS, refused
 from tests.kinds.lab import name_of
 from tests.kinds.samples import sample
+from tests.kinds.wrapping import pod, wrap
 from tests.support.api import Refused
 from tests.support.callers import RBAC
 from tests.support.team import K, Team, holds, template
@@ -83,8 +84,8 @@ def test_while_it_is_down_only_what_would_be_queued_is_refused(installed):
     site.stop()
     try:
         check_that_nothing_slips(team, defaulting)
-        assert "replicas are available" in site.problems()["operator"]
-        assert "cannot call the webhooks" in site.problems()["webhooks"]
+        found = site.problems()
+        assert "scaled to zero" in found["operator"] and "cannot call the webhooks" in found["webhooks"]
     finally:
         site("uninstall")
 
@@ -103,8 +104,8 @@ def check_that_nothing_slips(team, defaulting):
     bystander.job("free", queue=None, parallelism=0)
     for name in (bystander.namespace, "kube-system"):
         spec = template(nodeSelector={"pool": "nowhere"})["spec"]
-        pod = {"kind": "Pod", "metadata": {"generateName": "free-", "namespace": name}, "spec": spec}
-        eventually(lambda pod=pod: not refused(team.api.create, pod))  # It needs the service account.
+        free = {"kind": "Pod", "metadata": {"generateName": "free-", "namespace": name}, "spec": spec}
+        eventually(lambda free=free: not refused(team.api.create, free))  # It needs the service account.
     for kind in ("Job", "Pod", "JobSet", "Deployment", "RayCluster"):
         for who, labels in ((team, {f"{K}queue-name": "main"}), (defaulting, {})):
             manifest = sample(kind, "work", who.namespace, labels)[0]
@@ -153,6 +154,8 @@ def test_an_upgrade_refuses_no_job_and_the_visibility_api_comes_and_goes_with_it
     site, team = installed, installed.team(cpu=1)
     waiting = team.workload_of(team.job("large", 2))
     before = {name_of(each) for each in site.replicas()}
+    wrapper = wrap(team, pod(cpu=0), queue="main")
+    stray = team.admitted(team.workload_of(wrapper))
     site("install", site.config(visibilityServer={}), "--kind=appwrapper=off", "--no-wait")
 
     def pending():
@@ -165,6 +168,9 @@ def test_an_upgrade_refuses_no_job_and_the_visibility_api_comes_and_goes_with_it
 
     assert name_of(waiting) in map(name_of, eventually(pending, timeout=120, interval=0.5))
     assert not [each for each in site.hooks()["webhooks"] if "appwrapper" in each["name"]]
+    site.api.delete(stray)
+    team.gone(stray)
+    site.api.patch(wrapper, {"metadata": {"finalizers": None}})
     site.check_logs()
     site("uninstall")
     assert api_services(site) == []

@@ -33,6 +33,7 @@ def chart(site, tools):
     yield "queues"
     tools("helm", "install", "roadstead", DEPLOY / "chart", "--create-namespace", *over_what_is_left, *cluster)
     yield
+    assert "helm upgrade" in site.refusal("install")
     tools("helm", "upgrade", "roadstead", DEPLOY / "chart", *cluster)
 
 

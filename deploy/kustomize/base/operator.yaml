@@ -75,8 +75,6 @@ spec:
           containerPort: 8081
         - name: metrics
           containerPort: 8443
-        - name: visibility
-          containerPort: 8082
         readinessProbe:
           httpGet:
             path: /readyz

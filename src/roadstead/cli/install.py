@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -17,10 +18,24 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+
+def _not_blank(context: typer.Context, option: typer.CallbackParam, value: str) -> str:
+    """As from a variable that is not set."""
+    source = context.get_parameter_source(option.name or "")
+    if not value and source and source.name == "COMMANDLINE":
+        raise typer.BadParameter("it is empty")
+    return value
+
+
 Home = Annotated[
-    str, typer.Option("--namespace", "-n", metavar="NAME", help="The operator's namespace; else kueue-system.")
+    str,
+    typer.Option(
+        "--namespace", "-n", metavar="NAME", callback=_not_blank, help="The operator's namespace; else kueue-system."
+    ),
 ]
-Image = Annotated[str, typer.Option(metavar="NAME", help="The operator's image, built from the Dockerfile.")]
+Image = Annotated[
+    str, typer.Option(metavar="NAME", callback=_not_blank, help="The operator's image, built from the Dockerfile.")
+]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="The operator's configuration.")]
 Kinds = Annotated[
     list[str] | None,
@@ -62,7 +77,8 @@ def install(
     from roadstead.installation.install import Order, install
 
     order = Order(_source(config), namespace, image, kind or (), take_over, wait)
-    _with_cluster(kubeconfig, context, lambda client: install(client, order, say, _warn))
+    with _to_be_finished():
+        _with_cluster(kubeconfig, context, lambda client: install(client, order, say, _warn))
 
 
 def uninstall(
@@ -75,7 +91,8 @@ def uninstall(
     """Remove the operator, and keep all queues and jobs."""
     from roadstead.installation.uninstall import uninstall
 
-    _with_cluster(kubeconfig, context, lambda client: uninstall(client, namespace, say))
+    with _to_be_finished():
+        _with_cluster(kubeconfig, context, lambda client: uninstall(client, namespace, say))
 
 
 def doctor(
@@ -103,6 +120,15 @@ def doctor(
                 say(f"{'':8} - {each.problem}")
                 say(f"{'':10} {each.remedy}")
     raise typer.Exit(0 if healthy else 1)
+
+
+@contextmanager
+def _to_be_finished() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        _warn("Interrupted. Queued jobs may be refused until you run this again.")
+        raise
 
 
 def _source(path: Path | None) -> Source | None:

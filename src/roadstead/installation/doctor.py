@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from roadstead.api.core import NAMESPACES
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
 from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
@@ -14,7 +15,7 @@ from roadstead.errors import RoadsteadError
 from roadstead.installation import roles
 from roadstead.installation.plan import DEFAULTS, Plan, make_plan
 from roadstead.installation.survey import Survey, configuration_of, pods_of, survey
-from roadstead.installation.waiting import hindrance
+from roadstead.installation.waiting import hindrance, hopeless
 from roadstead.kube.client import ApiError, Client
 from roadstead.kube.crds import DEFINITIONS
 from roadstead.kube.election import LEASES
@@ -24,6 +25,7 @@ from roadstead.migration.requests import for_each
 
 MOST_NAMED = 5
 _REINSTALL = "Run `roadstead install`, or apply the manifests again."
+_GRANT = f"{_REINSTALL} For a kind of your own, kustomize and Helm need its rights added to the ClusterRole."
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class _Doctor:
         except ApiError:
             raise
         except RoadsteadError as error:
-            yield Problem(str(error), "Correct it, and install it with `roadstead install --config FILE`.")
+            yield Problem(str(error), "Correct it, and install again.")
 
     async def operator(self) -> Problems:
         if not (ours := self._found.ours):
@@ -117,14 +119,13 @@ class _Doctor:
                 return
             raise _Skipped("it has no Deployment, and so runs outside the cluster if at all")
         pods = await pods_of(self._client, ours)
-        if ours.status.available_replicas < max(ours.spec.replicas, 1):
-            count = f"{ours.status.available_replicas} of the operator's {ours.spec.replicas} replicas are available"
-            look = f"See `kubectl -n {ours.metadata.namespace} describe deployment,replicaset`."
-            problem, _, remedy = hindrance(pods).rpartition("; ")
-            if problem:
-                yield Problem(f"{count}: one {problem}.", f"{remedy[0].upper()}{remedy[1:]}.")
-            else:
-                yield Problem(f"{count}{remedy and f': one {remedy}'}.", look if ours.spec.replicas else _REINSTALL)
+        if not ours.spec.replicas:
+            yield Problem("The operator is scaled to zero.", _REINSTALL)
+        elif ours.status.available_replicas < ours.spec.replicas or hopeless(pods):
+            count = f"Of the operator's {ours.spec.replicas} replicas, {ours.status.available_replicas} are available"
+            problem, _, remedy = (hopeless(pods) or hindrance(pods)).partition("; ")
+            remedy = remedy or f"see `kubectl -n {ours.metadata.namespace} describe deployment,replicaset`"
+            yield Problem(f"{count}{problem and f', and a pod {problem}'}.", f"{remedy[0].upper()}{remedy[1:]}.")
 
     async def rivals(self) -> Problems:
         found, plan = self._found, self._plan
@@ -137,6 +138,9 @@ class _Doctor:
                 f"The Deployment {rival.key} runs the kind {family.name}, which Roadstead is set to manage.",
                 f"Run `roadstead install --kind {family.name}=queue-only`, or `{rival.stop_command}`.",
             )
+        for second in found.installations[1:]:
+            remedy = f"Run `kubectl -n {second.metadata.namespace} delete deployment {second.metadata.name}`."
+            yield Problem(f"Roadstead is installed a second time, in {second.metadata.namespace}.", remedy)
         if ours := found.ours:
             lease = await self._client.get(LEASES, plan.settings.leader_election.resource_name, plan.namespace)
             holder = lease.spec.holder_identity if lease else ""
@@ -201,7 +205,7 @@ class _Doctor:
         await for_each([*((r, "") for r in roles.of_operator(self._plan)), *((r, home) for r in roles.AT_HOME)], ask)
         if missing:
             named = (f"{r.verb} {r.resource}{r.group and f' of {r.group}'}" for r in sorted(missing))
-            yield Problem(f"The service account {home}/{account} may not {_some([*dict.fromkeys(named)])}.", _REINSTALL)
+            yield Problem(f"The service account {home}/{account} may not {_some([*dict.fromkeys(named)])}.", _GRANT)
 
     async def definitions(self) -> Problems:
         absent = []
@@ -219,6 +223,8 @@ class _Doctor:
             yield Problem(f"No CRD is installed for {_some(absent)}.", _REINSTALL)
 
     async def queues(self, namespace: str) -> Problems:
+        if namespace and not await self._client.get(NAMESPACES, namespace):
+            yield Problem(f"There is no namespace {namespace}.", "Check --namespace.")
         if not await self._client.get(DEFINITIONS, CLUSTER_QUEUES.qualified_name):
             raise _Skipped("there are none without their CRDs")
         if await self._client.get(DEFINITIONS, WORKER_CLUSTERS.qualified_name):

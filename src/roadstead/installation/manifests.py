@@ -19,11 +19,11 @@ from roadstead.api.pods import PODS
 from roadstead.api.rbac import READ, WRITE, Right, rules
 from roadstead.installation import roles
 from roadstead.installation.names import CONFIG_FILE, CONFIG_MAP, LABELS, NAME, POD_LABELS
-from roadstead.installation.plan import Plan
+from roadstead.installation.plan import Plan, ports
 from roadstead.kube.hook_registry import CONFIGURATION_NAME, GATE_SUFFIX, MUTATING, VALIDATING
 from roadstead.kube.webhooks import CONVERSION_PATH
 from roadstead.migration.manifests import as_yaml
-from roadstead.operator.endpoints import LEADER_LABEL, VISIBILITY_PORT, WEBHOOK_PORT, Endpoints, visibility_service
+from roadstead.operator.endpoints import LEADER_LABEL, visibility_service
 from roadstead.operator.families import Family, Mode
 from roadstead.operator.rights import for_visibility
 from roadstead.queueing.jobs.policy import defaulted_scope, queued_scope
@@ -44,6 +44,7 @@ class Choices:
         self.plan = plan
         self.namespace = plan.namespace
         self.image = plan.image
+        self.ports = ports(plan.settings)
         self.config = as_yaml([plan.document])
         self.config_digest = hashlib.sha256(self.config.encode()).hexdigest()
 
@@ -58,8 +59,8 @@ class Choices:
         return items if self.plan.settings.visibility_server else []
 
 
-def manifests(plan: Plan) -> list[Json]:
-    choices = Choices(plan)
+def manifests(plan: Plan, choices: Choices | None = None) -> list[Json]:
+    choices = choices or Choices(plan)
     crds = (definition(kind, plan.namespace) for kind in plan.crds)
     return [home(plan.namespace), *gates(choices), *crds, *access(choices), *operator(choices)]
 
@@ -162,7 +163,7 @@ def for_users(choices: Choices, base: set[Right], *verbs: str) -> list[Any]:
 
 
 def operator(choices: Choices) -> list[Json]:
-    namespace, metered = choices.namespace, "metrics" in _ports(choices.plan)
+    namespace, metered = choices.namespace, "metrics" in choices.ports
 
     def service(name: str, selector: Json, **ports: int) -> Json:
         named = [{"name": each, "port": port, "targetPort": each} for each, port in ports.items()]
@@ -202,7 +203,7 @@ def pod_spec(choices: Choices) -> Json:
         "name": "operator",
         "image": choices.image,
         "command": [NAME, "run", f"--config={_CONFIG_FOLDER}/{CONFIG_FILE}", f"--service={NAME}"],
-        "ports": [{"name": name, "containerPort": port} for name, port in _ports(choices.plan).items()],
+        "ports": [{"name": name, "containerPort": port} for name, port in choices.ports.items()],
         "readinessProbe": probe(health.readiness_endpoint_name, 1, 3),
         "livenessProbe": probe(health.liveness_endpoint_name, 10, 6),
         "resources": choices.resources,
@@ -231,14 +232,3 @@ def pod_spec(choices: Choices) -> Json:
             {"name": "tmp", "emptyDir": {"medium": "Memory", "sizeLimit": "16Mi"}},  # Keys pass through it.
         ],
     } | choices.placement
-
-
-def _ports(plan: Plan) -> dict[str, int]:
-    settings, endpoints = plan.settings, Endpoints(plan.settings, local=False)
-    ports = {
-        "webhook": settings.webhook.port or WEBHOOK_PORT,
-        "health": endpoints.health and endpoints.health.port,
-        "metrics": endpoints.metrics and endpoints.metrics.port,
-        "visibility": (settings.visibility_server and settings.visibility_server.bind_port) or VISIBILITY_PORT,
-    }
-    return {name: port for name, port in ports.items() if port}

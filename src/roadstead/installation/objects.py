@@ -17,12 +17,15 @@ def resource_of(manifest: Json) -> Resource[Object]:
     return Resource(group, version, kind, f"{kind.lower()}s", Object, "namespace" in manifest["metadata"])
 
 
-async def apply(client: Client, manifest: Json) -> None:
+async def apply(client: Client, manifest: Json, *, dry_run: bool = False) -> None:
+    """A dry run passes where the namespace has yet to be made."""
     name, query = manifest["metadata"]["name"], {"force": "true", "fieldManager": MANAGER}
+    query |= {"dryRun": "All"} if dry_run else {}
     path = path_of(resource_of(manifest), manifest["metadata"].get("namespace", ""), name)
     try:
         await persistently(
             lambda: client.request("PATCH", path, manifest, query=query, content_type="apply-patch+yaml")
         )
     except ApiError as error:
-        raise RoadsteadError(f"Cannot apply the {manifest['kind']} {name}. {error}") from error
+        if not (dry_run and error.status == 404):
+            raise RoadsteadError(f"Cannot apply the {manifest['kind']} {name}. {error}") from error

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 from roadstead.api.checks import is_dns_label, shown
@@ -13,8 +14,8 @@ from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.model import Json, combined
 from roadstead.errors import RoadsteadError
 from roadstead.installation.names import DEFAULT_IMAGE
-from roadstead.operator.config import config_from
-from roadstead.operator.endpoints import DEFAULT_NAMESPACE, Endpoints
+from roadstead.operator.config import ConfigError, config_from
+from roadstead.operator.endpoints import DEFAULT_NAMESPACE, VISIBILITY_PORT, WEBHOOK_PORT, Endpoints
 from roadstead.operator.families import Family, Mode, families
 
 _IMAGE = re.compile(r"[A-Za-z0-9][\w.:/@+-]{0,511}", re.ASCII)
@@ -57,7 +58,10 @@ def make_plan(source: Source = DEFAULTS, namespace: str = "", image: str = "", k
     config, document = config_from(*source), source.document
     if modes := dict(map(_mode, kinds)):
         document = combined(document, {"roadstead": {"kinds": modes}})
-        config = replace(config_from(document, "as --kind changes it"), warnings=config.warnings)
+        try:
+            config = replace(config_from(document, source.origin), warnings=config.warnings)
+        except ConfigError as error:
+            raise RoadsteadError(f"Invalid --kind: {error.problem}") from None
     settings = config.settings
     if namespace and settings.namespace not in ("", namespace):
         raise RoadsteadError(
@@ -70,7 +74,25 @@ def make_plan(source: Source = DEFAULTS, namespace: str = "", image: str = "", k
     if image and not _IMAGE.fullmatch(image):
         raise RoadsteadError(f"Invalid --image: {shown(image)}; write it as registry.example.com/roadstead:TAG.")
     _check_addresses(settings, source.origin)
+    _check_ports(settings, source.origin)
     return Plan(namespace, image or DEFAULT_IMAGE, document, settings.replace(namespace=namespace), config.warnings)
+
+
+def ports(settings: Configuration) -> dict[str, int]:
+    endpoints, visibility = Endpoints(settings, local=False), settings.visibility_server
+    found = {
+        "webhook": settings.webhook.port or WEBHOOK_PORT,
+        "health": endpoints.health and endpoints.health.port,
+        "metrics": endpoints.metrics and endpoints.metrics.port,
+        "visibility": visibility and (visibility.bind_port or VISIBILITY_PORT),
+    }
+    return {name: port for name, port in found.items() if port}
+
+
+def _check_ports(settings: Configuration, origin: str) -> None:
+    for (one, port), (other, same) in combinations(ports(settings).items(), 2):
+        if port == same:
+            raise RoadsteadError(f"The configuration {origin} has {one} and {other} both on port {port}; move one.")
 
 
 def _mode(option: str) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from roadstead.api.kueue import visibility
 from roadstead.api.kueue.configuration import KIND
 from roadstead.api.kueue.names import GROUP
 from roadstead.api.meta import LabelSelector, Object, Resource
-from roadstead.api.model import Model
+from roadstead.api.model import Json, Model
 from roadstead.api.pods import REPORTED_PODS, ReportedPod
 from roadstead.errors import RoadsteadError
 from roadstead.installation.names import LABELS, NAME
@@ -23,6 +23,7 @@ from roadstead.operator.families import Family
 
 class _Container(Model):
     image: str = ""
+    resources: Json = {}
 
 
 class _Named(Model):
@@ -99,9 +100,17 @@ class Survey:
     visibility: list[ApiService]
 
     @property
-    def ours(self) -> Deployed | None:
+    def installations(self) -> list[Deployed]:
+        """There should be one. That which the webhooks lead to comes first."""
+        called = {hook.client_config.service for hook in self.registered.webhooks} if self.registered else set()
+        homes = {each.namespace for each in called if each}
         named = (each for each in self.deployments if each.metadata.name == NAME)
-        return next((each for each in named if LABELS.items() <= each.metadata.labels.items()), None)
+        found = (each for each in named if LABELS.items() <= each.metadata.labels.items())
+        return sorted(found, key=lambda each: each.metadata.namespace not in homes)
+
+    @property
+    def ours(self) -> Deployed | None:
+        return next(iter(self.installations), None)
 
     @property
     def registered(self) -> Registered | None:

@@ -11,7 +11,8 @@ from functools import partial
 from roadstead.api.core import NAMESPACES
 from roadstead.api.kueue import visibility
 from roadstead.api.kueue.crds import KUEUE_KINDS
-from roadstead.api.kueue.names import ADMISSION_GATE, IN_USE_FINALIZER, MANAGED
+from roadstead.api.kueue.names import ADMISSION_GATE, GROUP_WORKLOAD_ANNOTATION, IN_USE_FINALIZER, MANAGED
+from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.meta import Object, Resource
 from roadstead.errors import RoadsteadError
 from roadstead.installation.manifests import RBAC
@@ -61,21 +62,22 @@ async def uninstall(client: Client, namespace: str, say: Say) -> None:
         for definition in await stale_definitions(client, KUEUE_KINDS):
             say(await move_forward(client, definition))
 
-    if ours := found.ours:
+    for ours in found.installations:
         await client.patch(DEPLOYED, ours, {"spec": {"replicas": 0}})
         await gone(client, ours)
-        say(f"Stopped the operator in {plan.namespace}.")
+        say(f"Stopped the operator in {ours.metadata.namespace}.")
     for resource in (MUTATING, VALIDATING):
         await discard(client, resource, CONFIGURATION_NAME)
     await Registration(client, visibility.GROUP, visibility.VERSIONS, lambda: True).withdraw()
     stuck = [name for kind in KUEUE_KINDS if (name := await _end_conversion(client, kind.resource.qualified_name))]
-    say("Removed its webhooks.")
+    say("Removed its webhooks." if hooks else "It has no webhooks here.")
 
     released = await _release(client, plan, found, stuck)
     for marked in await client.objects(NAMESPACES.where(labels=DEFAULT_QUEUE_LABEL)):
         await client.patch(NAMESPACES, marked, {"metadata": {"labels": {DEFAULT_QUEUE_LABEL: None}}})
     say(f"Took its finalizers off {released} object{'s' * (released != 1)}.")
-    await _remove_own(client, plan.namespace)
+    for each in {plan.namespace, *(each.metadata.namespace for each in found.installations)}:
+        await _remove_own(client, each)
     say("Roadstead is uninstalled. Queues, jobs, their CRDs and the namespace are kept. What waits goes on waiting.")
     if gated := sum(
         ADMISSION_GATE in [g.name for g in pod.spec.scheduling_gates] for pod in await client.objects(QUEUED_PODS)
@@ -126,10 +128,26 @@ async def _release(client: Client, plan: Plan, found: Survey, unreadable: Collec
     """The finalizers have upstream's names, so they are left where an upstream operator runs that will see to them."""
     held: list[tuple[Resource[Object], Collection[str]]] = []
     if not any(each.spec.replicas for each in found.kueues):
+        if WORKLOADS.qualified_name not in unreadable:
+            await _loosen_groups(client)
         held += [(QUEUED_PODS, [MANAGED]), *((kind.resource, [IN_USE_FINALIZER]) for kind in KUEUE_KINDS)]
     for family in (each for each in plan.managed if not found.running([each])):
         held += [(kind.resource, family.finalizers) for kind in family.crds if family.finalizers]
     return sum([await _strip(client, *each) for each in held if each[0].qualified_name not in unreadable])
+
+
+async def _loosen_groups(client: Client) -> None:
+    """Kueue stops the pods of a StatefulSet or a LeaderWorkerSet that is the controller of their Workload."""
+
+    async def attempt(target: Object) -> bool:
+        if latest := await client.get(WORKLOADS, target.metadata.name, target.metadata.namespace):
+            owners = [each.replace(controller=False) for each in latest.metadata.owner_references]
+            await amend(client, WORKLOADS, latest, {"metadata": {"ownerReferences": owners}})
+        return True
+
+    workloads = await client.objects(WORKLOADS) if await client.get(DEFINITIONS, WORKLOADS.qualified_name) else []
+    groups = (w for w in workloads if GROUP_WORKLOAD_ANNOTATION in w.metadata.annotations and w.metadata.controller)
+    await for_each(groups, lambda each: until(partial(attempt, each), f"{each.key} keeps changing", "uninstall"))
 
 
 async def _strip(client: Client, resource: Resource[Object], finalizers: Collection[str]) -> int:

@@ -81,6 +81,7 @@ _START = f"start it with 'apiVersion: {API_VERSION}' and 'kind: {KIND}'"
 class ConfigError(RoadsteadError):
     def __init__(self, path: Path | str, problem: str) -> None:
         super().__init__(f"Cannot use the configuration file {path}: {_sentence_end(problem)}")
+        self.problem = _sentence_end(problem)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from typing import Any
 
+from roadstead.api.batch import JOBS
 from roadstead.api.crd import CustomKind
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
@@ -29,6 +30,7 @@ from roadstead.queueing.pods.hooks import pod_hooks
 from roadstead.queueing.pods.parent import PodParent
 from roadstead.queueing.pods.parent_hooks import parent_hooks
 from roadstead.queueing.pods.parents import Parents
+from roadstead.queueing.workloads.strays import Strays
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +73,10 @@ class Kinds:
         queues = {kind.resource: JobController(kind, catalog, policy, pods, onlooker, writer) for kind in kinds}
         yard.queues.update({resource: each.paid_for for resource, each in queues.items()})
         self.queued = [kind for kind in queueable if kind.name in enabled]
+        strays = {(each.group, each.kind) for family in families(settings) for each in (JOBS, *family.jobs)}
+        strays -= {*((kind.resource.group, kind.resource.kind) for kind in self.queued), *policy.lineage.external}
         self.controllers = [
+            *([Strays(catalog, strays, writer).controller] if strays else ()),
             DefaultQueueMarker(catalog, policy, writer).controller,
             *(each.controller for each in queues.values()),
             *(controller for each in self.served for controller in each.controllers),

@@ -8,7 +8,7 @@ from roadstead.api.kueue.admission_check import AdmissionCheck
 from roadstead.api.kueue.multikueue import WORKER_CONFIGS, MultiKueueConfig
 from roadstead.api.kueue.names import MULTIKUEUE
 from roadstead.api.kueue.workload import AdmissionCheckState, Workload, is_elastic
-from roadstead.api.meta import Object, object_key
+from roadstead.api.meta import Object, OwnerReference, object_key
 from roadstead.api.whole import Document
 from roadstead.queueing.catalog import Catalog, respecified
 from roadstead.queueing.dispatch.carriers import Carrier
@@ -125,8 +125,7 @@ class Voyages:
         if workload is None or not self._concerns(workload):
             return None
         meta = workload.metadata
-        parents = [meta.controller] if meta.controller else [each for each in meta.owner_references if not is_pod(each)]
-        owners = parents[:1] or meta.owner_references
+        owners = (parent,) if (parent := _parent(workload)) else meta.owner_references
         carrier = self._by_kind.get(group_kind(owners[0])) if owners else None
         found = ((each, carrier and carrier.stored.get(object_key(meta.namespace, each.name))) for each in owners)
         cargo = [job for owner, job in found if job and job.metadata.uid == owner.uid]
@@ -160,7 +159,7 @@ class Voyages:
         if not ((old and self._concerns(old)) or (new and self._concerns(new))):
             return
         self._tell(key)
-        if (either := new or old) and _course(old) != _course(new) and (owner := either.metadata.controller):
+        if (either := new or old) and _course(old) != _course(new) and (owner := _parent(either)):
             self._notify(self._owned_by[owner.uid])
 
     def _cargo_changed(self, _: str, old: Document | None, new: Document | None) -> None:
@@ -177,6 +176,12 @@ class Voyages:
 
 
 _ABROAD = object()
+
+
+def _parent(workload: Workload) -> OwnerReference | None:
+    """Kueue does not make a LeaderWorkerSet the controller of its Workloads."""
+    meta = workload.metadata
+    return meta.controller or next((each for each in meta.owner_references if not is_pod(each)), None)
 
 
 def _checks(workload: Workload) -> list[object]:

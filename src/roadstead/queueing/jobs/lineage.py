@@ -67,13 +67,13 @@ class Lineage:
         self._admitted_for = catalog.workloads.index(_admitted_owners)
         catalog.workloads.on_change(self._workload_changed)
 
-        self._external = _read_kinds(external)
-        if self._external:
+        self.external = _read_kinds(external)
+        if self.external:
             # Only its CRD tells where a kind is served. CRDs are large, so they are watched until all have been found.
             api = DEFINITIONS
             definitions = cache.informer(Resource(api.group, api.version, api.kind, api.plural, _Named, False))
             definitions.on_change(lambda _, __, new: self._defined(new.spec) if new else None)
-            cache.run_while(definitions, lambda: bool(self._external.keys() - self._followed.keys()), definitions)
+            cache.run_while(definitions, lambda: bool(self.external.keys() - self._followed.keys()), definitions)
 
     def follow(self, objects: Informer[Any], wake: Callable[[str], None]) -> None:
         """These can be ancestors. `wake` is given the key of any of them whose own ancestors have changed."""
@@ -84,7 +84,7 @@ class Lineage:
     def has_parent(self, job: Object) -> bool:
         """Whether it was made by a kind of job that can be queued, whether or not that very one is."""
         owner = job.metadata.controller
-        return owner is not None and (group_kind(owner) in self._followed or group_kind(owner) in self._external)
+        return owner is not None and (group_kind(owner) in self._followed or group_kind(owner) in self.external)
 
     def ancestry(self, job: Object) -> Ancestry:
         top, depth = None, 0
@@ -111,8 +111,8 @@ class Lineage:
 
     def _defined(self, naming: _Naming) -> None:
         kind = naming.group, naming.names.kind
-        if kind in self._external and kind not in self._followed:
-            version, namespaced = self._external[kind], naming.scope == "Namespaced"
+        if kind in self.external and kind not in self._followed:
+            version, namespaced = self.external[kind], naming.scope == "Namespaced"
             resource = Resource(naming.group, version, naming.names.kind, naming.names.plural, Object, namespaced)
             self.follow(self._cache.informer(resource), lambda _: None)
 
