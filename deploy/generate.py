@@ -209,7 +209,7 @@ def _chart(plan: Plan) -> dict[str, str]:
         each["metadata"]["annotations"] = {"helm.sh/resource-policy": "keep"}  # To delete one deletes all its objects.
     for family in plan.managed:
         definitions[family.name] = _when(f'eq {_mode(family)} "manage"', definitions[family.name])
-    templates = {
+    templates: dict[str, list[Any]] = {
         "checks": _checks(plan),
         "webhooks": manifests.gates(choices),
         "roles": manifests.access(choices),

@@ -114,7 +114,7 @@ def test_a_kind_that_is_not_managed_loses_its_crds_and_the_rights_to_run_it():
     crd, role = ("CustomResourceDefinition", "rayclusters.ray.io"), ("ClusterRole", "roadstead")
     assert [crd in each for each in (managed, queued, off)] == [True, False, False]
     assert rights(off[role]) < rights(queued[role]) < rights(managed[role])
-    assert ("ray.io", "rayclusters", "create", "") in rights(managed[role]) - rights(queued[role])
+    assert ("ray.io", "raycronjobs", "list", "") in rights(managed[role]) - rights(queued[role])
 
 
 def test_the_operator_holds_no_wildcard_and_can_neither_make_crds_nor_escalate():
