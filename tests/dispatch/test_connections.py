@@ -24,7 +24,7 @@ def test_a_workers_condition_follows_its_secret(armada, tmp_path):
         config = json.dumps(good | {"users": [{"name": good["users"][0]["name"], "user": user}]})
         api.patch(secret("twin"), {"data": {"kubeconfig": base64.b64encode(config.encode()).decode()}})
 
-    crew = Crew(armada, east=2)
+    crew = Crew(armada, east=4)
     crew.runs_on(crew.workload_of(crew.send("Job")), "east")
     pods = crew.running_pods("east", 2)
     twin = api.create(
@@ -41,13 +41,14 @@ def test_a_workers_condition_follows_its_secret(armada, tmp_path):
     assert not (tmp_path / "ran").exists()
 
     # It is the same cluster as east, whose jobs it leaves alone.
-    crew.runs_on(crew.workload_of(crew.send("Job", "later", cpu=0)), "east")
+    crew.runs_on(crew.workload_of(crew.send("Job", "later")), "east")
     assert {each["metadata"]["uid"] for each in pods} < {
         each["metadata"]["uid"] for each in crew.running_pods("east", 4)
     }
     old = api.get(twin | {"apiVersion": f"{K}v1beta1"})
     assert old["spec"] == {"kubeConfig": {"location": "twin", "locationType": "Secret"}}
     api.delete(twin)
+    crew.gone(twin)
 
 
 def test_a_check_is_active_only_with_a_usable_worker_and_a_queue_takes_only_one(armada):

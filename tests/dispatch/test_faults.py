@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack
 
-from tests.dispatch.armada import Crew, check_of, named
-from tests.support.team import condition, holds, says, template
+from tests.dispatch.armada import FOR_EVER, Crew, check_of, named
+from tests.support.team import K, condition, holds, says, template
 from tests.support.waiting import eventually
 
 SLOW_TO_STOP = {"roadstead.dev/simulated-runtime": "1h", "roadstead.dev/simulated-shutdown": "25s"}
@@ -111,7 +111,7 @@ def test_a_manager_that_is_killed_between_dispatch_and_choice_runs_nothing_twice
 def test_what_a_worker_refuses_or_loses_is_said_and_tried_again(armada):
     crew = Crew(armada, east=1)
     squatter = crew.there["east"].job("work", queue=None, parallelism=0)
-    job = crew.job("work", pod=template(annotations={"roadstead.dev/simulated-runtime": "1h"}))
+    job = crew.job("work", pod=template(annotations=FOR_EVER))
     workload = crew.workload_of(job)
     eventually(lambda: "east refused the Job" in str(crew.api.get(workload).get("status")))
     assert crew.there["east"].api.get(squatter)["metadata"]["uid"] == squatter["metadata"]["uid"]
@@ -123,3 +123,45 @@ def test_what_a_worker_refuses_or_loses_is_said_and_tried_again(armada):
     eventually(lambda: len(crew.ran_on("east")) == 2)
     assert check_of(crew.runs_on(workload, "east"))["state"] == "Ready"
     assert crew.running_pods("east", 1) != [first]
+
+
+def test_pods_that_are_deleted_on_the_worker_are_queued_again(armada):
+    crew = Crew(armada, east=3)
+    crew.send("Pod", "group")
+    single = crew.create(
+        "Pod", "single", labels={f"{K}queue-name": "main"}, annotations=FOR_EVER, spec=template()["spec"]
+    )
+    crew.running_pods("east", 3)
+    for name in ("group-1", "single"):
+        crew.there["east"].api.delete(crew.ref("Pod", name))
+    eventually(lambda: len(crew.ran_on("east")) == 6)
+    crew.running_pods("east", 3)
+    assert not holds(crew.runs_on(crew.workload_of(single), "east"), "Finished")
+
+
+def test_a_job_that_runs_out_of_time_on_the_worker_does_not_start_again(armada):
+    crew = Crew(armada, east=2)
+    workload = crew.runs_on(crew.workload_of(crew.send("Job", labels={f"{K}max-exec-time-seconds": "3600"})), "east")
+    crew.running_pods("east", 2)
+    long_ago = {"lastTransitionTime": "2020-01-01T00:00:00Z"}
+    crew.there["east"].api.edit_status(
+        workload, lambda status: condition({"status": status}, "Admitted").update(long_ago)
+    )
+    status = crew.until(workload, lambda latest: not holds(latest, "QuotaReserved"))["status"]
+    assert [each["underlyingCause"] for each in status["schedulingStats"]["evictions"]] == [
+        "MaximumExecutionTimeExceeded"
+    ]
+
+
+def test_a_worker_that_is_deleted_is_emptied_first(armada):
+    crew, east = Crew(armada, east=2), armada.api.get(named("MultiKueueCluster", "east"))
+    workload = crew.runs_on(crew.workload_of(crew.send("Job")), "east")
+    crew.running_pods("east", 2)
+    crew.make_room("west", 2)
+    crew.api.delete(east)
+    crew.gone(east)
+    try:
+        assert crew.there["east"].names("Job") == []
+        assert "is being removed" in condition(crew.runs_on(workload, "west"), "Evicted")["message"]
+    finally:
+        crew.api.create(named("MultiKueueCluster", "east") | {"spec": east["spec"]})

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import cycle, islice
 
-from tests.dispatch.armada import CHECK, Crew, check_of
+from tests.dispatch.armada import CHECK, FOR_EVER, Crew, check_of
 from tests.kinds.samples import FINITE
 from tests.support.callers import fetch, token_for
 from tests.support.team import K, condition, holds, says, template
@@ -69,7 +69,7 @@ def test_a_job_says_why_it_waits_and_then_shows_how_its_copy_fares(armada):
         parallelism=2,
         completions=2,
         ttlSecondsAfterFinished=0,
-        pod=template(annotations={"roadstead.dev/simulated-runtime": "1h"}),
+        pod=template(annotations=FOR_EVER),
     )
     assert job["spec"]["managedBy"] == MULTIKUEUE
     workload = crew.until(crew.workload_of(job), lambda latest: str(latest.get("status")).count("says: ") == 2)
@@ -194,3 +194,22 @@ def test_topology_is_left_to_the_worker(armada):
     (given,) = crew.runs_on(crew.workload_of(job), "east")["status"]["admission"]["podSetAssignments"]
     assert given["delayedTopologyRequest"] == "Ready" and "topologyAssignment" not in given
     assert len({each["spec"]["nodeSelector"]["roadstead.dev/rack"] for each in crew.running_pods("east", 2)}) == 1
+
+
+def test_a_job_goes_at_the_size_that_the_manager_admits(armada):
+    crew = Crew(armada, cpu=5, east=20)
+    for name, wanted, pods in (("whole", 3, 3), ("least", 6, 5)):
+        size = {"parallelism": wanted, "completions": 6, "annotations": {f"{K}job-min-parallelism": "2"}}
+        crew.job(name, pod=template(annotations=FOR_EVER), **size)
+        crew.running_pods("east", pods)
+
+
+def test_a_job_that_has_left_its_queue_for_one_that_cannot_send_it_holds_no_quota(armada):
+    crew = Crew(armada, cpu=0)
+    crew.queue("here")
+    job = crew.send("Job")
+    crew.api.patch(job, {"metadata": {"labels": {f"{K}queue-name": "here"}}})
+    latest = crew.until(
+        crew.workload_of(job), lambda each: not (each["spec"]["active"] or holds(each, "QuotaReserved"))
+    )
+    assert "create it again" in condition(latest, "Evicted")["message"]

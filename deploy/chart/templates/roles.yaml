@@ -192,6 +192,7 @@ rules:
   resources:
   - admissionchecks
   - clusterqueues
+  - multikueueclusters
   - resourceflavors
   - topologies
   verbs:
@@ -215,7 +216,6 @@ rules:
   resources:
   - cohorts
   - localqueues
-  - multikueueclusters
   - multikueueconfigs
   - provisioningrequestconfigs
   - workloadpriorityclasses

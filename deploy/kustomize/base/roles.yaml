@@ -310,6 +310,7 @@ rules:
   resources:
   - admissionchecks
   - clusterqueues
+  - multikueueclusters
   - resourceflavors
   - topologies
   verbs:
@@ -333,7 +334,6 @@ rules:
   resources:
   - cohorts
   - localqueues
-  - multikueueclusters
   - multikueueconfigs
   - provisioningrequestconfigs
   - workloadpriorityclasses

@@ -30,12 +30,14 @@ def join(
     from roadstead.installation.join import Joining, join
     from roadstead.kube.client import Client
     from roadstead.kube.credentials import find_credentials
+    from roadstead.kube.kubeconfig import KubeconfigError
 
     async def connected() -> None:
-        here, there = (
-            find_credentials(kubeconfig, context),
-            find_credentials(worker_kubeconfig or kubeconfig, worker_context),
-        )
+        here = find_credentials(kubeconfig, context)
+        try:
+            there = find_credentials(worker_kubeconfig or kubeconfig, worker_context)
+        except KubeconfigError as error:
+            raise KubeconfigError(str(error).replace("with --", "with --worker-")) from None
         async with Client(here) as manager, Client(there) as worker:
             await join(manager, worker, Joining(name, check, namespace, server, only or ()), say)
 

@@ -7,7 +7,7 @@ from typing import Literal
 from roadstead.api.core import NAMESPACES
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
-from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
+from roadstead.api.kueue.multikueue import WORKER_CLUSTERS, WORKER_CONFIGS
 from roadstead.api.meta import Object, Resource, find_condition
 from roadstead.api.model import Json, Model, decode
 from roadstead.api.rbac import Right
@@ -228,10 +228,15 @@ class _Doctor:
         if not await self._client.get(DEFINITIONS, CLUSTER_QUEUES.qualified_name):
             raise _Skipped("there are none without their CRDs")
         if await self._client.get(DEFINITIONS, WORKER_CLUSTERS.qualified_name):
-            for worker in await self._client.objects(WORKER_CLUSTERS):
+            for worker in (workers := await self._client.objects(WORKER_CLUSTERS)):
                 if (active := find_condition(worker.status.conditions, "Active")) and not active.holds:
                     problem = f"The worker {worker.key} is not connected: {active.message.rstrip('.')}."
                     yield Problem(problem, f"Mend that, or run `roadstead join {worker.key}` again.")
+            known = {each.key for each in workers}
+            for config in await self._client.objects(WORKER_CONFIGS):
+                if missing := [name for name in config.clusters if name not in known]:
+                    problem = f"The MultiKueueConfig {config.key} lists workers that do not exist: {_some(missing)}."
+                    yield Problem(problem, "Take them out of it, or run `roadstead join`.")
         inactive = set()
         for queue in await self._client.objects(CLUSTER_QUEUES):
             if (active := find_condition(queue.status.conditions, "Active")) and not active.holds:

@@ -96,6 +96,9 @@ async def _refuse_the_impossible(manager: Client, worker: Client, joining: Joini
     check = await manager.get(ADMISSION_CHECKS, joining.check)
     if check and check.controller_name != MULTIKUEUE:
         raise RoadsteadError(f"The AdmissionCheck {check.key} is not MultiKueue's; name another with --check.")
+    for found in (check, await manager.get(WORKER_CLUSTERS, joining.name)):
+        if found and found.deleting:
+            raise RoadsteadError(f"The {type(found).__name__} {found.key} is being deleted; wait until it is gone.")
     self_contained(_kubeconfig(worker.credentials, joining.server, b"", "none"))
 
 

@@ -30,10 +30,10 @@ def for_queueing() -> set[Right]:
         *(PODS, JOBS, DEPLOYMENTS, STATEFUL_SETS),
     )
     with_status = WORKLOADS, CLUSTER_QUEUES, LOCAL_QUEUES, COHORTS, ADMISSION_CHECKS, WORKER_CLUSTERS, JOBS, PODS
-    patched = WORKLOADS, CLUSTER_QUEUES, RESOURCE_FLAVORS, TOPOLOGIES, ADMISSION_CHECKS, NAMESPACES, JOBS, PODS
+    finalized = WORKLOADS, CLUSTER_QUEUES, RESOURCE_FLAVORS, TOPOLOGIES, ADMISSION_CHECKS, WORKER_CLUSTERS
     return set().union(
         *(may(each, *READ) for each in watched),
-        *(may(each, "patch") for each in patched),
+        *(may(each, "patch") for each in (*finalized, NAMESPACES, JOBS, PODS)),
         *(may(each, "patch", subresource="status") for each in with_status),
         *(may(each, "create", "delete") for each in (WORKLOADS, POD_TEMPLATES, PROVISIONING_REQUESTS)),
         *(may(each, "delete") for each in (PODS, JOBS, STATEFUL_SETS)),  # Retention deletes jobs.

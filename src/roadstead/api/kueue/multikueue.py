@@ -11,6 +11,8 @@ from roadstead.api.model import Model
 
 SECRET_KEY = "kubeconfig"
 MAX_CLUSTERS = 20
+OUT_OF_REACH = "is out of reach"
+"""In the message of a check that stays Ready while its worker may yet come back."""
 
 
 class KubeconfigSource(Model):

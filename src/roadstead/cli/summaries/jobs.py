@@ -9,6 +9,7 @@ import msgspec
 
 from roadstead.api.batch import JOBS, Job
 from roadstead.api.core import ResourceList, read_template
+from roadstead.api.kueue.multikueue import OUT_OF_REACH
 from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, JOB_UID_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object, OwnerReference, Resource, find_condition
@@ -166,7 +167,8 @@ def _state(workload: Workload) -> tuple[JobState, str]:
         if workload.deleting:
             return "Evicting", "Its Workload is being deleted."
         if workload.holds("Admitted"):
-            return "Admitted", ""
+            said = (each.message for each in workload.status.admission_checks if OUT_OF_REACH in each.message)
+            return "Admitted", next(said, "")
         waiting = (each for each in workload.status.admission_checks if each.state != "Ready")
         checks = [f"{each.name} ({each.message})" if each.message else each.name for each in waiting]
         return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""

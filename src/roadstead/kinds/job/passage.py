@@ -1,18 +1,23 @@
 """A Job in another cluster. The API server is strict about the status of one that it does not manage."""
 
 from roadstead.api.embedded import within
+from roadstead.api.kueue.names import MIN_PARALLELISM_ANNOTATION
 from roadstead.api.model import Json
 from roadstead.queueing.jobs.passage import Passage
+from roadstead.queueing.jobs.spelling import read_positive
 
 _TIES = "controller-uid", "batch.kubernetes.io/controller-uid"
 _ENDS = "Complete", "Failed"
 _FOREBODINGS = "SuccessCriteriaMet", "FailureTarget"
 
 
-def _untie(job: Json) -> None:
-    """The worker ties the pods to the copy by its own UID."""
-    if not job["spec"].get("manualSelector"):
-        job["spec"].pop("selector", None)
+def _pack(job: Json) -> None:
+    spec, annotations = job["spec"], job["metadata"]["annotations"]
+    least, pods = read_positive(annotations.get(MIN_PARALLELISM_ANNOTATION, "")), spec.get("parallelism", 1)
+    if least and least >= min(pods, spec.get("completions", pods)):  # It was admitted here at its minimum.
+        del annotations[MIN_PARALLELISM_ANNOTATION]
+    if not spec.get("manualSelector"):  # The worker ties the pods to the copy by its own UID.
+        spec.pop("selector", None)
         for labels in (job["metadata"]["labels"], within(job, "spec", "template", "metadata", "labels")):
             for key in _TIES:
                 labels.pop(key, None)
@@ -34,5 +39,5 @@ def _status(job: Json, theirs: Json) -> Json:
 
 
 PASSAGE = Passage(
-    "kubernetes.io/job-controller", left_behind=("spec.ttlSecondsAfterFinished",), pack=_untie, mirror=_status
+    "kubernetes.io/job-controller", left_behind=("spec.ttlSecondsAfterFinished",), pack=_pack, mirror=_status
 )

@@ -17,7 +17,8 @@ from roadstead.api.model import Json, from_json, patched, to_json
 from roadstead.api.pods import PODS
 from roadstead.api.whole import Document
 from roadstead.kube.cache import Cache
-from roadstead.queueing.jobs.kind import JobKind
+from roadstead.queueing.jobs.blueprint import admitted_counts
+from roadstead.queueing.jobs.kind import JobKind, PodSetEdit
 from roadstead.queueing.jobs.passage import Passage
 from roadstead.queueing.jobs.templates import started
 from roadstead.queueing.jobs.terms import prebuilt_name
@@ -61,9 +62,12 @@ class Carrier:
         """The status that it should have, or None to leave that alone."""
         return self.passage.mirror(job.whole, copy.whole["status"] if copy else {})
 
-    def packed(self, job: Document, workload: str) -> Json:
+    def _resized(self, job: Document, workload: Workload) -> Json:
+        return job.whole
+
+    def packed(self, job: Document, workload: Workload) -> Json:
         """The manifest of its copy."""
-        whole = job.whole
+        whole, name = self._resized(job, workload), workload.metadata.name
         metadata = {key: whole["metadata"][key] for key in ("name", "namespace", "labels", "annotations")}
         metadata["annotations"].pop("kubectl.kubernetes.io/last-applied-configuration", None)
         copy = patched({"metadata": metadata, "spec": whole["spec"]}, self.passage.marking(None))
@@ -71,14 +75,19 @@ class Carrier:
             copy = patched(copy, paths.setting(path, None))
         self.passage.pack(copy)
         if not self.lead_of(job):
-            copy["metadata"]["annotations"][PREBUILT_WORKLOAD] = workload
-            if len(workload) <= _MAX_LABEL:  # An older Kueue knows only the label.
-                copy["metadata"]["labels"][PREBUILT_WORKLOAD] = workload
+            copy["metadata"]["annotations"][PREBUILT_WORKLOAD] = name
+            if len(name) <= _MAX_LABEL:  # An older Kueue knows only the label.
+                copy["metadata"]["labels"][PREBUILT_WORKLOAD] = name
         return copy
 
     def demand(self, workload: Workload) -> Json:
         """The spec of the Workload's copy."""
         spec: Json = to_json(workload.spec)
+        for pod_set, count in zip(spec["podSets"], admitted_counts(workload).values(), strict=True):
+            if "minCount" in pod_set:  # It may have been admitted here in part.
+                pod_set["count"] = count
+                if pod_set["minCount"] >= count:
+                    del pod_set["minCount"]
         if restate := self.passage.restate:
             for pod in (each["template"].get("spec", {}) for each in spec["podSets"]):
                 pod |= {sort: list(map(restate, pod[sort])) for sort in ("containers", "initContainers") if sort in pod}
@@ -102,6 +111,11 @@ class JobCarrier(Carrier):
             f"its {self.passage.managed_by} is not {MULTIKUEUE}, which a job is given if its queue has this check"
             " when it is created; create it again"
         )
+
+    def _resized(self, job: Document, workload: Workload) -> Json:
+        counts = admitted_counts(workload)
+        edits = [PodSetEdit(s.name, {}, counts[s.name]) for s in workload.spec.pod_sets if counts[s.name] < s.count]
+        return patched(job.whole, to_json(self._kind.edit(self._typed(job), edits))) if edits else job.whole
 
     def can_leave(self, job: Document) -> bool:
         """It must not take along what an earlier admission here has added."""

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from roadstead.api.duration import parse_duration
 from roadstead.api.kueue.configuration import MultiKueue
+from roadstead.api.kueue.multikueue import OUT_OF_REACH
 from roadstead.api.kueue.workload import AdmissionCheckState, Workload
 from roadstead.api.model import merge_patch
 from roadstead.api.whole import Document
@@ -17,9 +18,9 @@ from roadstead.queueing.dispatch.link import Holding, Link
 from roadstead.queueing.dispatch.nomination import nominate
 from roadstead.queueing.dispatch.shipper import running
 from roadstead.queueing.dispatch.voyages import Voyage, Voyages
-from roadstead.queueing.dispatch.workers import Workers
+from roadstead.queueing.dispatch.workers import CONNECTED, Workers
 from roadstead.queueing.jobs.readiness import report_readiness
-from roadstead.queueing.revision import Revision
+from roadstead.queueing.revision import OUT_OF_TIME, Revision
 from roadstead.queueing.workloads.checks import BY_CHECK
 
 LONGEST_BACKOFF = 300
@@ -67,7 +68,7 @@ class _Visit:
     def _candidates(self) -> tuple[str, ...]:
         """For one that follows, the worker of its lead, once the job is there."""
         if self._voyage.leads:
-            return tuple(self._dispatcher.voyages.workers_for(self._voyage))
+            return tuple(self._voyage.workers)
         lead = self._dispatcher.voyages.get(self._voyage.lead)
         return (lead.chosen,) if lead and lead.under_way and lead.chosen and lead.landed else ()
 
@@ -110,11 +111,14 @@ class _Visit:
         if not (listed or self._voyage.leads):
             said = [f"It follows {self._voyage.lead}, which is on no worker yet"]
         said += (f"{name} {news[:MAX_NEWS]}" for name in listed if (news := hindrances[name] or self._news(name)))
+        said += (f"{name} is not in the check's config" for name in nomination.workers if name not in listed)
         self._say("Pending", "; ".join(said))
 
     def _hindrance(self, name: str, carrier: Carrier) -> str:
         link = self._workers[name].link
-        return "is not connected" if link is None else lack.why if (lack := link.lack(carrier)) else ""
+        if link is None:
+            return "is not connected" if self._workers.clusters.get(name) else "has no MultiKueueCluster"
+        return lack.why if (lack := link.lack(carrier)) else ""
 
     def _news(self, name: str) -> str:
         link, key = self._workers[name].link, self._workload.key
@@ -132,10 +136,13 @@ class _Visit:
         voyage, carrier, worker = self._voyage, self._carrier, self._workers[self._voyage.chosen]
         lack = worker.link.lack(carrier) if worker.link and carrier else None
         if worker.link is None or lack:
+            timeout = self._dispatcher.settings.worker_lost_timeout
             if self.revision.due((lack.since if lack else worker.lost_at) + self._dispatcher.patience):
-                timeout = self._dispatcher.settings.worker_lost_timeout
                 self._give_up(f"The worker {worker.name} has been out of reach for {timeout}")
                 self._let_go()
+            elif voyage.under_way and voyage.check and (lack or worker.health not in (None, CONNECTED)):
+                warning = f"The worker {worker.name} {OUT_OF_REACH}; after {timeout} the job is queued again"
+                self._say(voyage.check.state, warning)
             return
         held = worker.link.holding(self._workload.key)
         copies = {each.key: each for of, each in held.cargo if of is carrier}
@@ -144,6 +151,8 @@ class _Visit:
         if not voyage.under_way:
             if held == Holding(None, []):
                 self._let_go()
+        elif self._dispatcher.voyages.retiring(worker.name):
+            self._give_up(f"The worker {worker.name} is being removed")
         elif carrier and voyage.cargo:
             self._judge(worker.link, carrier, held.workload, copies)
 
@@ -157,34 +166,51 @@ class _Visit:
                 yield patch(carrier.resource, job, {"status": changes}, urgency, subresource="status")
 
     def _judge(self, link: Link, carrier: Carrier, theirs: Workload | None, copies: dict[str, Document]) -> None:
-        voyage, name = self._voyage, link.name
+        voyage, name, lost = self._voyage, link.name, self._deleted(carrier, copies)
         end, evicted = (theirs and theirs.holds(each) for each in ("Finished", "Evicted"))
-        missing = voyage.leads and any(job.key not in copies and carrier.can_leave(job) for job in voyage.cargo)
-        if theirs and running(theirs) and (copies or not voyage.landed or carrier.replaceable or not voyage.leads):
-            if missing and (refusal := link.refusals.get(self._workload.key)):
-                self._give_up(f"The worker {name} {refusal}", back_off=True)
-            elif not voyage.leads and name not in self._candidates():
-                self._give_up(f"The rest of its job has left the worker {name}")
-            elif not voyage.landed and not missing and (copies or not voyage.leads):
-                self._land(name)
-            elif not carrier.tells_readiness:
-                report_readiness(self.revision, _ready(theirs, link.holding(voyage.lead)))
-        elif any(map(carrier.ended, (*voyage.cargo, *copies.values()))):
+        ran_its_course = end and end.reason in ("Succeeded", "Failed")
+        if theirs and running(theirs) and not lost:
+            self._attend(link, carrier, theirs, copies)
+        elif any(map(carrier.ended, (*voyage.cargo, *copies.values()))) or (ran_its_course and copies and not lost):
             return  # Its Workload finishes once the job here has the status of its copy.
-        elif end and end.reason in ("Succeeded", "Failed", "FailedToStart"):
-            if not copies or end.reason == "FailedToStart":
-                self.revision.finish(end.reason, f"On the worker {name}: {end.message}")
+        elif end and (end.reason == "FailedToStart" or (ran_its_course and not carrier.replaceable)):
+            self.revision.finish(end.reason, f"On the worker {name}: {end.message or end.reason}")
         elif end and end.reason == "OutOfSync":
             self._give_up(f"The worker {name} takes the job for another: {end.message}", back_off=True)
+        elif evicted and evicted.reason.endswith(OUT_OF_TIME):
+            self.revision.deactivate(OUT_OF_TIME, f"it has had its maximum execution time on the worker {name}")
         elif evicted:
             self._give_up(f"It was evicted on the worker {name}: {evicted.message}")
         else:
-            self._give_up(f"It is no longer admitted on the worker {name}, or was deleted there")
+            self._give_up(f"It was deleted on the worker {name}, or is no longer admitted there")
+
+    def _deleted(self, carrier: Carrier, copies: dict[str, Document]) -> bool:
+        """Whether the worker has deleted its job. A pod that has gone is made again, but cannot be while it goes."""
+        voyage = self._voyage
+        if not carrier.replaceable:
+            return voyage.leads and voyage.landed and not copies
+        going = {key for key, copy in copies.items() if copy.deleting}
+        return any(pod.key in going and carrier.can_leave(pod) for pod in voyage.cargo)
+
+    def _attend(self, link: Link, carrier: Carrier, theirs: Workload, copies: dict[str, Document]) -> None:
+        """While the worker would have it run."""
+        voyage, name = self._voyage, link.name
+        missing = voyage.leads and any(job.key not in copies and carrier.can_leave(job) for job in voyage.cargo)
+        if missing and (refusal := link.refusals.get(self._workload.key)):
+            self._give_up(f"The worker {name} {refusal}", back_off=True)
+        elif not voyage.leads and name not in self._candidates():
+            self._give_up(f"The rest of its job has left the worker {name}")
+        elif voyage.landed:
+            if voyage.check and OUT_OF_REACH in voyage.check.message:
+                self._say(voyage.check.state, _admitted_on(name))
+            if not carrier.tells_readiness:
+                report_readiness(self.revision, _ready(theirs, link.holding(voyage.lead)))
+        elif not missing and (copies or not voyage.leads):
+            self._land(name)
 
     def _land(self, name: str) -> None:
-        message = f'The workload was admitted on "{name}"'
-        self._say("Ready", message, Priority.JOB)
-        self.revision.note("MultiKueue", message)
+        self._say("Ready", _admitted_on(name), Priority.JOB)
+        self.revision.note("MultiKueue", _admitted_on(name))
         if quota := self._workload.quota:  # The worker has placed its pods.
             placed = tuple(
                 each.replace(delayed_topology_request="Ready") if each.delayed_topology_request else each
@@ -220,6 +246,10 @@ class _Visit:
         self.revision.change(
             priority, admission_checks=tuple(revised(c) if c is self._voyage.check else c for c in checks)
         )
+
+
+def _admitted_on(worker: str) -> str:
+    return f'The workload was admitted on "{worker}"'
 
 
 def _ready(theirs: Workload, held: Holding) -> bool:

@@ -1,13 +1,13 @@
 """The Active conditions of MultiKueueClusters, and of the checks that lead to them."""
 
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from roadstead.api.kueue.admission_check import ADMISSION_CHECKS, AdmissionCheck
 from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
-from roadstead.api.kueue.names import MULTIKUEUE
+from roadstead.api.kueue.names import IN_USE_FINALIZER, MULTIKUEUE
 from roadstead.kube.controller import Controller
-from roadstead.kube.effects import Effect
+from roadstead.kube.effects import Effect, Wake, set_finalizer
 from roadstead.kube.writer import Writer
 from roadstead.queueing.activity import report_activity
 from roadstead.queueing.catalog import Catalog
@@ -33,8 +33,16 @@ class HealthControllers:
             self._of_checks.add(check.key)
 
     def _reconcile_cluster(self, name: str, now: datetime) -> Iterator[Effect]:
-        if (cluster := self._workers.clusters.get(name)) and (health := self._workers[name].health):
-            yield from report_activity(WORKER_CLUSTERS, cluster, health == CONNECTED, *health, now)
+        """One that is deleted stays until its copies are gone, if it can be reached."""
+        if not (cluster := self._workers.clusters.get(name)):
+            return
+        worker = self._workers[name]
+        if worker.health:
+            yield from report_activity(WORKER_CLUSTERS, cluster, worker.health == CONNECTED, *worker.health, now)
+        emptied = worker.link.empty if cluster.deleting and worker.link else bool(worker.health or not cluster.spec)
+        yield from set_finalizer(WORKER_CLUSTERS, cluster, IN_USE_FINALIZER, not (cluster.deleting and emptied))
+        if cluster.deleting and not emptied:
+            yield Wake(now + timedelta(seconds=1))
 
     def _reconcile_check(self, name: str, now: datetime) -> Iterator[Effect]:
         if (check := self._checks.get(name)) and check.controller_name == MULTIKUEUE:

@@ -87,6 +87,10 @@ class Link:
         sent = (key for carrier, copies in self.copies.items() for c in copies for key in _workload_keys(carrier, c))
         return {*(each.key for each in self.workloads), *sent}
 
+    @property
+    def empty(self) -> bool:
+        return all(self.holding(key) == Holding(None, []) for key in self.keys())
+
     def holding(self, key: str) -> Holding:
         workload = self.workloads.get(key)
         cargo = [

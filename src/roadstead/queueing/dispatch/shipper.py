@@ -108,7 +108,7 @@ class Shipper:
             elif (carrier.replaceable or not voyage.landed) and carrier.can_leave(job):
                 origin = {ORIGIN_UID_ANNOTATION: job.metadata.uid, GENERATION_ANNOTATION: str(job.metadata.generation)}
                 marks = combined(self._marks(voyage), {"metadata": {"annotations": origin}})
-                manifest = combined(carrier.packed(job, voyage.workload.metadata.name), marks)
+                manifest = combined(carrier.packed(job, voyage.workload), marks)
                 yield _as_user(create(resource, manifest, Priority.JOB))
 
     def _marks(self, voyage: Voyage) -> Json:

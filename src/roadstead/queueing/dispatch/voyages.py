@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from roadstead.api.kueue.admission_check import AdmissionCheck
-from roadstead.api.kueue.multikueue import WORKER_CONFIGS, MultiKueueConfig
+from roadstead.api.kueue.multikueue import WORKER_CLUSTERS, WORKER_CONFIGS, MultiKueueConfig
 from roadstead.api.kueue.names import MULTIKUEUE
 from roadstead.api.kueue.workload import AdmissionCheckState, Workload, is_elastic
 from roadstead.api.meta import Object, OwnerReference, object_key
@@ -27,6 +27,8 @@ class Voyage:
     carrier: Carrier | None
     cargo: Sequence[Document]
     """Its job, or its pods, as far as they have been seen."""
+    workers: Sequence[str]
+    """Those of its check's config that are not being removed."""
 
     @property
     def chosen(self) -> str:
@@ -73,7 +75,7 @@ class Voyage:
 
     def wanted_on(self, worker: str) -> bool:
         offered = worker in self.workload.status.nominated_cluster_names and self.cleared
-        return self.under_way and (worker == self.chosen or offered)
+        return self.under_way and (worker == self.chosen or (offered and (worker in self.workers or not self.leads)))
 
     def stamp(self, worker: str) -> str:
         stats = self.workload.status.scheduling_stats
@@ -90,6 +92,7 @@ class Voyages:
         self.on_change: list[Callable[[str], None]] = []
         """Called with the key of each Workload whose voyage may have changed."""
         self.configs = catalog.cache.informer(WORKER_CONFIGS)
+        self.clusters = catalog.cache.informer(WORKER_CLUSTERS)
         self._catalog = catalog
         self._by_kind = {(each.resource.group, each.resource.kind): each for each in carriers}
         self._checks_of = catalog.checks.index(lambda each: [each.controller_name])
@@ -103,6 +106,7 @@ class Voyages:
         catalog.workloads.on_live.append(self.notify_all)
         catalog.checks.on_change(lambda name, *both: self._notify(self._checked_by[name] if respecified(*both) else ()))
         self.configs.on_change(lambda *_: self.notify_all())
+        self.clusters.on_change(lambda _, *both: self.notify_all() if respecified(*both) else None)
 
     @property
     def checks(self) -> list[AdmissionCheck]:
@@ -129,7 +133,13 @@ class Voyages:
         carrier = self._by_kind.get(group_kind(owners[0])) if owners else None
         found = ((each, carrier and carrier.stored.get(object_key(meta.namespace, each.name))) for each in owners)
         cargo = [job for owner, job in found if job and job.metadata.uid == owner.uid]
-        return Voyage(workload, self._check(workload), carrier, cargo)
+        check = self._check(workload)
+        config = self.config_of(self._catalog.checks.get(check.name) if check else None)
+        workers = () if isinstance(config, str) else [name for name in config.clusters if not self.retiring(name)]
+        return Voyage(workload, check, carrier, cargo, workers)
+
+    def retiring(self, worker: str) -> bool:
+        return (cluster := self.clusters.get(worker)) is not None and cluster.deleting
 
     def config_of(self, check: AdmissionCheck | None) -> MultiKueueConfig | str:
         """Or what is wrong with its parameters."""
@@ -137,10 +147,6 @@ class Voyages:
         if not named or (named.api_group, named.kind) != (WORKER_CONFIGS.group, WORKER_CONFIGS.kind):
             return f"Its parameters must name a {WORKER_CONFIGS.kind} of {WORKER_CONFIGS.group}"
         return self.configs.get(named.name) or f"The {WORKER_CONFIGS.kind} {named.name} does not exist"
-
-    def workers_for(self, voyage: Voyage) -> Sequence[str]:
-        config = self.config_of(self._catalog.checks.get(voyage.check.name) if voyage.check else None)
-        return () if isinstance(config, str) else config.clusters
 
     def notify_all(self) -> None:
         for key in self.keys():

@@ -36,7 +36,7 @@ class Dispatch:
             elif kind.passage and isinstance(kind, PodParent):
                 carriers.append(ParentCarrier(cache, kind, kind.passage))
         voyages = Voyages(catalog, carriers)
-        self.workers = workers = Workers(client, cache, voyages, settings.namespace, own.origin, may_write)
+        self.workers = workers = Workers(client, voyages, settings.namespace, own.origin, may_write)
         self.controllers = [
             Dispatcher(voyages, workers, cache.versions, writer, own).controller,
             *HealthControllers(catalog, voyages, workers, writer).controllers,

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from roadstead.api.checks import shown
-from roadstead.api.kueue.multikueue import SECRET_KEY, WORKER_CLUSTERS, ClusterSource
+from roadstead.api.kueue.multikueue import SECRET_KEY, ClusterSource
 from roadstead.api.kueue.workload import Workload
 from roadstead.errors import RoadsteadError
 from roadstead.kube.authority import SECRETS
-from roadstead.kube.cache import Cache
 from roadstead.kube.client import ApiError, Client, RequestError
 from roadstead.kube.credentials import Credentials
 from roadstead.kube.kubeconfig import KubeconfigError, UnsafeKubeconfig, read_bounded, self_contained
@@ -50,9 +49,9 @@ class Worker:
 
 class Workers:
     def __init__(
-        self, client: Client, cache: Cache, voyages: Voyages, namespace: str, origin: str, may_write: Callable[[], bool]
+        self, client: Client, voyages: Voyages, namespace: str, origin: str, may_write: Callable[[], bool]
     ) -> None:
-        self.clusters = cache.informer(WORKER_CLUSTERS)
+        self.clusters = voyages.clusters
         self.on_health: list[Callable[[str], None]] = []
         self.on_copy: list[Callable[[str], None]] = []
         """Called with the key of a Workload when a worker has news of it."""
@@ -132,8 +131,8 @@ class Workers:
         return trouble
 
     def _connect(self, worker: Worker, link: Link, tasks: asyncio.TaskGroup) -> None:
-        def offered(_: str, old: Workload | None, new: Workload | None) -> None:
-            if new and not old:
+        def offered(key: str, old: Workload | None, new: Workload | None) -> None:
+            if new and not old and link.holding(key).workload:
                 for notify in self.on_offer:
                     notify(worker.name, new)
 

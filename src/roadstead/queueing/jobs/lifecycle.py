@@ -280,6 +280,8 @@ class Lifecycle:
 
     def _start(self, revision: Revision, admission: Admission) -> Iterator[Effect]:
         driver, workload = self._driver, revision.stored
+        if driver.kind.passage and driver.kind.passage.stranded(self._job, revision):
+            return
         if note := originals_update(workload, driver.pod_sets):
             yield patch(WORKLOADS, workload, {"metadata": {"annotations": note}}, Priority.JOB)
             return

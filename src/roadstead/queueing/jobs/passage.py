@@ -10,6 +10,7 @@ from roadstead.api import paths
 from roadstead.api.kueue.names import MULTIKUEUE
 from roadstead.api.meta import Object
 from roadstead.api.model import Json
+from roadstead.queueing.revision import Revision
 
 MANAGED_BY_ANNOTATION = "roadstead.dev/managed-by"
 """It stands in for `managedBy` in a kind that has no such field."""
@@ -41,6 +42,13 @@ class Passage:
     def abroad(self, job: Object) -> bool:
         """Whether its own controller leaves it alone, so that it can run elsewhere."""
         return self.manager_of(job) == MULTIKUEUE
+
+    def stranded(self, job: Object, revision: Revision) -> bool:
+        """Deactivate an admitted Workload whose job nothing would run."""
+        if stranded := self.abroad(job) and not revision.stored.status.cluster_name:
+            message = "its job is meant for a worker cluster, but its queue has no MultiKueue check; create it again"
+            revision.deactivate("NoWorker", message)
+        return stranded
 
     def marking(self, manager: str | None) -> Json:
         """The merge patch that says who manages a job."""

@@ -131,7 +131,7 @@ class Lifecycle:
             yield from visit.stop(self._running, "NotAdmitted", "It is not admitted")
         elif fitting.misfit:
             yield from visit.stop(self._running, "NoMatchingWorkload", f"It is queued again: {fitting.misfit}")
-        elif not (hold or workload.status.cluster_name):
+        elif not (hold or workload.status.cluster_name or self._stranded()):
             strays = (pod for pod, _ in roster.misfits if not pod.gated)
             yield from visit.stop(strays, "NoMatchingWorkload", "Its Workload has no place for it")
             yield from gatekeeper.start(visit, roster, revision, quota) if workload.spec.active else ()
@@ -147,6 +147,10 @@ class Lifecycle:
                 revision.unreserve(ON_HOLD, hold)
         self._report(paused=fitting.paused)
         self._keep_out(hold, needed=fitting.paused or quota is not None)
+
+    def _stranded(self) -> bool:
+        order = self._visit.order
+        return bool(order and order.kind.passage and order.kind.passage.stranded(order.parent, self._revision))
 
     def _ownership(self) -> Iterator[Write]:
         """Enter the new pods as owners, and strike off those that are gone. This also adopts a prebuilt Workload."""
