@@ -4,15 +4,18 @@ BIN := .venv/bin
 SEED ?= 1
 MINUTES ?= 30
 
-.PHONY: demo test bench soak quick manifests lint format clean
+.PHONY: demo test thorough bench soak quick manifests lint format clean
 
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
 
 # Tests start Roadstead hundreds of times, often as a user who cannot write bytecode here, so it is compiled first.
-test: lint ## Every check and every test
+test: lint ## The checks and the tests
 	$(BIN)/python -m compileall -q src
-	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder $(ARGS)
+
+thorough: ## The same, with the long variants and more random histories
+	ROADSTEAD_EXAMPLES=200 $(MAKE) test ARGS=--thorough
 
 bench: .venv/.synced ## The benchmarks; choose with ARGS, as in ARGS="drain jobs"
 	$(BIN)/python -m bench $(ARGS)

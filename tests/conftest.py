@@ -1,3 +1,4 @@
+import math
 import os
 from functools import partial
 from pathlib import Path
@@ -17,16 +18,35 @@ os.environ.update(GOGC="400", GOMEMLIMIT="800MiB")
 
 # Real Ray and torch take minutes and most of two cores. So they go first, and one after another.
 HEAVY = {Path(__file__).parent / f"node/test_{name}.py" for name in ("codeflare", "distributed", "ray", "training")}
-SHARED_BY_A_FOLDER = {"installation": "site", "dispatch": "armada"}
+SHARED_BY_A_FOLDER = {
+    "kinds": "cluster",
+    "queueing": "operated",
+    "installation": "site",
+    "dispatch": "armada",
+    "node": "shared_laptop",
+    "soak": "programs",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="also run the tests that are marked thorough")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("thorough"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("thorough")])
+        items[:] = [item for item in items if not item.get_closest_marker("thorough")]
     for item in items:
         if "programs" in item.fixturenames:
             item.add_marker(pytest.mark.cluster)
         item.add_marker(pytest.mark.xdist_group(_group(item)))
-    items.sort(key=lambda item: item.path not in HEAVY)
+    # The long groups go first and the short ones last, so that no process is left working alone.
+    place = {group: number for number, group in enumerate(("heavy", *SHARED_BY_A_FOLDER))}
+    place |= {
+        _group(item): len(place) for item in items if "programs" in item.fixturenames and _group(item) not in place
+    }
+    items.sort(key=lambda item: place.get(_group(item), math.inf))
 
 
 def _group(item):

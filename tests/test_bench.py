@@ -17,7 +17,9 @@ def impatient(monkeypatch):
 
 
 @pytest.mark.usefixtures("programs")
-@pytest.mark.parametrize(("subject", "form"), [(subjects.roadstead, "run"), (subjects.bare, "limit")])
+@pytest.mark.parametrize(
+    ("subject", "form"), [(subjects.roadstead, "run"), pytest.param(subjects.bare, "limit", marks=pytest.mark.thorough)]
+)
 async def test_each_load_comes_to_its_end_and_counts_its_writes(subject, form):
     async with subject() as site:
         await site.open()

@@ -54,7 +54,12 @@ def test_the_story_is_told_in_plain_lines_and_drawn_on_a_terminal(roadstead):
 
 
 @pytest.mark.parametrize(
-    ("number", "program"), [(signal.SIGINT, "etcd"), (signal.SIGTERM, "run --local"), (signal.SIGHUP, "kube-scheduler")]
+    ("number", "program"),
+    [
+        (signal.SIGINT, "etcd"),
+        (signal.SIGTERM, "run --local"),
+        pytest.param(signal.SIGHUP, "kube-scheduler", marks=pytest.mark.thorough),
+    ],
 )
 def test_a_signal_during_the_start_leaves_nothing(roadstead, number, program):
     with roadstead.start("demo") as demo:

@@ -149,6 +149,7 @@ def test_jobs_of_all_namespaces_as_json(roadstead, kubectl):
         "message": None,
         "resources": {"cpu": "1", GPU: "12"},
         "flavors": {"cpu": "h100", GPU: "h100"},
+        "cluster": None,
     }
 
 

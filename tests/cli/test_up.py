@@ -38,7 +38,7 @@ def read_until(process, words):
     assert any(words in line for line in process.stdout), process.stderr.read()
 
 
-@pytest.mark.parametrize("submit", [own_manifests, upstream_examples])
+@pytest.mark.parametrize("submit", [own_manifests, pytest.param(upstream_examples, marks=pytest.mark.thorough)])
 def test_queued_jobs_complete_and_everything_survives_down_and_up(roadstead, programs, submit):
     if submit is upstream_examples:
         shared("upstream/examples/kueue")

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from itertools import cycle, islice
 
+import pytest
+
 from tests.dispatch.armada import CHECK, FOR_EVER, Crew, check_of
 from tests.kinds.samples import FINITE
 from tests.support.callers import fetch, token_for
@@ -15,9 +17,10 @@ SENT_ENDLESS = "RayCluster", "RayJob", "RayService", "LeaderWorkerSet"
 MULTIKUEUE = f"{K}multikueue"
 
 
-def test_200_jobs_of_mixed_kinds_each_run_on_one_worker_only(armada):
-    crew, at_once = Crew(armada, cpu=60, east=20, west=20), {"roadstead.dev/simulated-runtime": "1s"}
-    kinds = [*SENT_ENDLESS * 2, *islice(cycle(FINITE), 192)]
+@pytest.mark.parametrize(("count", "room"), [(32, 10), pytest.param(200, 20, marks=pytest.mark.thorough)])
+def test_jobs_of_mixed_kinds_each_run_on_one_worker_only(armada, count, room):
+    crew, at_once = Crew(armada, cpu=3 * room, east=room, west=room), {"roadstead.dev/simulated-runtime": "1s"}
+    kinds = [*SENT_ENDLESS * 2, *islice(cycle(FINITE), count - 8)]
     jobs = {
         f"j{n:03}": crew.send(kind, f"j{n:03}", pods=1, script=at_once if kind in FINITE else None)
         for n, kind in enumerate(kinds)
@@ -26,7 +29,7 @@ def test_200_jobs_of_mixed_kinds_each_run_on_one_worker_only(armada):
     def over():
         workloads = crew.api.list("Workload", crew.namespace)
         ends = Counter(says(each, "Finished") or says(each, "Admitted") for each in workloads)
-        assert ends == {("True", "Succeeded"): 192, ("True", "Admitted"): 8}
+        assert ends == {("True", "Succeeded"): count - 8, ("True", "Admitted"): 8}
         return workloads
 
     workloads = eventually(over, timeout=280, interval=1)

@@ -57,7 +57,9 @@ def kubeflow_platform(site, tools):
     return applying(site, "kubeflow", tools.overlay("kubeflow-platform"))
 
 
-@pytest.mark.parametrize("way", [chart, kubeflow_platform, standalone, printed])
+@pytest.mark.parametrize(
+    "way", [chart, kubeflow_platform, pytest.param(standalone, marks=pytest.mark.thorough), printed]
+)
 def test_it_is_not_ready_too_early_can_be_applied_again_and_queues_every_kind(uninstalled, tools, way):
     site, steps = uninstalled, way(uninstalled, tools)
     namespace = next(steps)

@@ -11,7 +11,7 @@ from roadstead.scheduling.waitlist import Batch
 from tests.scheduling.histories import History
 from tests.scheduling.oracle import Books, holdings, is_active, needed, per_pod
 
-EXAMPLES = int(os.environ.get("ROADSTEAD_EXAMPLES", "60"))
+EXAMPLES = int(os.environ.get("ROADSTEAD_EXAMPLES", "25"))
 
 
 def for_any_history(test):
