@@ -276,3 +276,26 @@ def test_the_longest_name_and_repeated_variables_are_no_obstacle(team):
     job = team.started(team.job("x" * 63, pod=pod))
     (pod_set,) = team.workload_of(job)["spec"]["podSets"]
     assert pod_set["template"]["spec"]["containers"][0]["env"] == [{"name": "A", "value": "2"}]
+
+
+def test_a_job_that_is_preempted_as_it_starts_keeps_its_quota_until_its_pods_have_been_counted(team):
+    def say_suspended(value, **counts):
+        team.api.edit_status(
+            low, lambda status: (status.update(counts), set_condition(status, "Suspended", value, "Told"))
+        )
+
+    queue = team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"}, stopPolicy="Hold")
+    low = team.job("low")
+    say_suspended(True)
+    team.api.patch(queue, {"spec": {"stopPolicy": "None"}})
+    team.started(low)
+    high = team.job("high", priority=team.priority_class("high", 1))
+    victim = team.until(team.workload_of(low), lambda latest: holds(latest, "Evicted"))
+    team.waits(team.workload_of(high), "to stop")
+    assert not team.api.get(low)["spec"]["suspend"]
+
+    say_suspended(False, active=1)
+    team.suspended(low)
+    assert holds(team.api.get(victim), "QuotaReserved")
+    say_suspended(True, active=0)
+    team.started(high)

@@ -1,6 +1,6 @@
 """batch/v1 Jobs. The models are partial: never write one back whole."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import msgspec
 from msgspec import field
@@ -10,6 +10,9 @@ from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Model
 
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
+JOB_CONTROLLER = "kubernetes.io/job-controller"
+REPORT_TIMEOUT = timedelta(seconds=10)
+"""How long a stop waits for a Job that is `unreported`."""
 """A label and an annotation of each pod of an Indexed Job."""
 
 
@@ -54,6 +57,17 @@ class Job(Object):
         """Complete or Failed, once it is so."""
         ends = (each for each in self.status.conditions if each.type in ("Complete", "Failed"))
         return next((each for each in ends if each.status == "True"), None)
+
+    @property
+    def unreported(self) -> bool:
+        """Whether the Job controller has yet to report on the last change of `suspend`.
+
+        It makes pods first and counts them afterwards. If the Job is suspended in between, that write is refused, and
+        the status looks as if no pod had been made.
+        """
+        said = next((each for each in self.status.conditions if each.type == "Suspended"), None)
+        reports = self.spec.managed_by in ("", JOB_CONTROLLER) and not (self.end or self.deleting)
+        return reports and said is not None and (said.status == "True") != self.spec.suspend
 
 
 JOBS = Resource("batch", "v1", "Job", "jobs", Job)

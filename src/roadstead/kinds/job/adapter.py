@@ -50,6 +50,7 @@ class BatchJob(JobKind[Job]):
             suspended=job.spec.suspend,
             active=status.active > 0,
             terminating=status.terminating > 0,
+            unreported=job.unreported,
             pods_ready=status.ready + done + _count_indexes(status.failed_indexes) >= job.spec.pods_at_once,
             outcome=Outcome(end.type == "Complete", end.message) if end else None,
             # With none remaining it is about to finish, which frees the same quota in one write less.

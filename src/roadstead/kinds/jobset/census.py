@@ -41,7 +41,7 @@ class Census:
     @property
     def may_have_pods(self) -> bool:
         return any(
-            not job.end and (job.status.active or job.status.terminating or not job.spec.suspend)
+            not job.end and (job.status.active or job.status.terminating or job.unreported or not job.spec.suspend)
             for job in (*self, *self.stale)
         )
 

@@ -1,12 +1,12 @@
 """Runs JobSets. A verdict is stored before it is acted on, so a restart of the operator repeats and loses none."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from functools import partial
 
 import msgspec
 
-from roadstead.api.batch import JOBS, Job
+from roadstead.api.batch import JOBS, REPORT_TIMEOUT, Job
 from roadstead.api.core import CLAIMS, PRIORITY_CLASSES, SERVICES
 from roadstead.api.embedded import plain
 from roadstead.api.equivalence import meaning
@@ -14,7 +14,7 @@ from roadstead.api.jobset import names
 from roadstead.api.jobset.defaults import defaulted
 from roadstead.api.jobset.model import JOBSETS, JobSet, ReplicatedJob
 from roadstead.api.jobset.validation import check_jobset
-from roadstead.api.meta import Condition
+from roadstead.api.meta import Condition, find_condition
 from roadstead.api.model import Json, merge_patch
 from roadstead.kinds.jobset import render
 from roadstead.kinds.jobset.census import Census
@@ -59,8 +59,7 @@ class JobSetRunner:
             yield from self._expire(visit, end)
             return
         if jobset.spec.suspend:
-            running = (each for each in census if not (each.spec.suspend or each.end))
-            yield from (patch(JOBS, each, {"spec": {"suspend": True}}, Priority.EVICTION) for each in running)
+            yield from _suspend(census, status.conditions, visit.now)
         if not (verdict or jobset.deleting):
             yield from self._provide(visit, census)
 
@@ -135,6 +134,16 @@ class JobSetRunner:
             yield patch(JOBS, job, {"status": {"startTime": None}}, Priority.JOB, subresource="status")
         else:
             yield patch(JOBS, job, {"spec": changes | {"suspend": False}}, Priority.JOB)
+
+
+def _suspend(census: Census, conditions: Iterable[Condition], now: datetime) -> Iterator[Effect]:
+    suspended = find_condition(conditions, SUSPENDED)
+    deadline = suspended.last_transition_time + REPORT_TIMEOUT if suspended else now
+    for job in (each for each in census if not (each.spec.suspend or each.end)):
+        if job.unreported and now < deadline:
+            yield Wake(deadline)
+        else:
+            yield patch(JOBS, job, {"spec": {"suspend": True}}, Priority.EVICTION)
 
 
 def _fault(jobset: JobSet) -> str:

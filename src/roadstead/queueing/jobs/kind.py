@@ -28,6 +28,8 @@ class JobState:
     """Whether it has pods that have not been told to stop."""
     terminating: bool = False
     """Whether it has pods that have been told to stop, and have yet to."""
+    unreported: bool = False
+    """Whether its controller has yet to report on the last change of `suspended`, so that there may be unseen pods."""
     pods_ready: bool = False
     outcome: Outcome | None = None
     """Set once it has ended for good."""

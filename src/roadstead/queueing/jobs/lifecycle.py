@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
+from roadstead.api.batch import REPORT_TIMEOUT
 from roadstead.api.kueue.names import IN_USE_FINALIZER
 from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload, is_elastic
 from roadstead.kube.effects import Effect, Priority, Wake, create, delete, patch, set_finalizer
@@ -268,7 +269,9 @@ class Lifecycle:
         if not (self._elastic and quota):  # What that holds is for the `Scaler` to lower, which knows the pods.
             revision.change(Priority.RELEASE, reclaimable_pods=blueprint.reclaimable(workload, self._state.remaining))
         report_readiness(revision, self._state.pods_ready and not self._state.suspended)
-        if evicted:
+        if evicted and quota and self._state.unreported and self._now < evicted.last_transition_time + REPORT_TIMEOUT:
+            yield Wake(evicted.last_transition_time + REPORT_TIMEOUT)
+        elif evicted:
             yield from driver.stop(workload, evicted.reason, evicted.message)
             if quota and (yield from driver.stopped(workload, evicted.last_transition_time)):
                 revision.release()
