@@ -21,8 +21,10 @@ from roadstead.api.kueue.layout import unpack
 from roadstead.api.kueue.names import SLICE_REPLACEMENT_ANNOTATION
 from roadstead.api.kueue.topology import HOSTNAME_LABEL, Topology
 from roadstead.api.kueue.workload import Admission, Workload
+from roadstead.api.meta import with_condition
 from roadstead.api.model import from_json
 from roadstead.api.nodes import Node
+from roadstead.api.own.terms import expected_runtime
 from roadstead.scheduling.decisions import Admit, Explain, Preempt
 from roadstead.scheduling.obstacles import describe
 from roadstead.scheduling.rules import Rules
@@ -66,6 +68,10 @@ def _groups(flavors):
     return [{"coveredResources": resources, "flavors": members} for resources, members in groups.items()]
 
 
+def _own(annotations):
+    return {f"roadstead.dev/{key.replace('_', '-')}": str(value) for key, value in (annotations or {}).items()}
+
+
 @dataclass
 class Job:
     """What the cluster has stored about one Workload."""
@@ -105,8 +111,10 @@ class World:
         self.scheduler.set_cohort(name, self.cohorts[name])
         self.settle()
 
-    def queue(self, name, *flavors, cohort=None, strict=False, within=None, reclaim=None, borrowing=None, **spec):
-        """`within`, `reclaim` and `borrowing` are the three preemption policies; `spec` holds any other fields."""
+    def queue(
+        self, name, *flavors, cohort=None, strict=False, within=None, reclaim=None, borrowing=None, policy=None, **spec
+    ):
+        """`within`, `reclaim` and `borrowing` are the three preemption policies; `policy` has our own annotations."""
         spec = {
             "resourceGroups": _groups(flavors),
             "cohortName": cohort,
@@ -118,7 +126,8 @@ class World:
             },
             **spec,
         }
-        self.queues[name] = from_json({"metadata": {"name": name}, "spec": spec}, ClusterQueue)
+        metadata = {"name": name, "annotations": _own(policy)}
+        self.queues[name] = from_json({"metadata": metadata, "spec": spec}, ClusterQueue)
         self.scheduler.set_queue(name, self.queues[name])
         self.settle()
 
@@ -152,12 +161,27 @@ class World:
 
     # Workloads
 
-    def submit(self, name, queue, *pod_sets, priority=0, slow=False, local_queue="", replaces="", **one_pod):
+    def submit(
+        self,
+        name,
+        queue,
+        *pod_sets,
+        priority=0,
+        slow=False,
+        local_queue="",
+        replaces="",
+        limit=None,
+        expected=None,
+        **one_pod,
+    ):
         """Takes pod sets, or the arguments of `pods` for a single one."""
         self.now += 0.001
         metadata = {"name": name, "uid": name, "creationTimestamp": datetime.fromtimestamp(self.now, UTC)}
-        metadata["annotations"] = {SLICE_REPLACEMENT_ANNOTATION: replaces}
+        metadata["annotations"] = {SLICE_REPLACEMENT_ANNOTATION: replaces} | _own(
+            expected and {"expected_runtime": f"{expected}s"}
+        )
         spec = {"queueName": local_queue, "priority": priority, "podSets": pod_sets or [pods(**one_pod)]}
+        spec["maximumExecutionTimeSeconds"] = limit
         self.jobs[name] = Job(from_json({"metadata": metadata, "spec": spec}, Workload), queue, slow)
         self._changed(name)
 
@@ -203,7 +227,7 @@ class World:
     def _tell(self, scheduler, name):
         job = self.jobs[name]
         if job.admission:
-            reservation = reservation_of(job.workload, job.admission, self._surroundings)
+            reservation = reservation_of(self.stored(name), job.admission, self._surroundings)
             scheduler.reserve(reservation.replace(reserved_at=job.reserved_at, evicted_at=job.evicted_at))
         else:
             scheduler.enqueue(request_of(job.workload, job.queue, self._surroundings))
@@ -258,6 +282,16 @@ class World:
                 self._tell(self.scheduler, victim.key)
             case Explain(keys):
                 self.explanations += keys
+
+    def stored(self, name):
+        """The Workload, with the condition that its time limit counts from."""
+        job = self.jobs[name]
+        if not (job.admission and (job.workload.spec.maximum_execution_time_seconds or expected_runtime(job.workload))):
+            return job.workload
+        conditions = with_condition(
+            (), "Admitted", True, "Admitted", "", now=datetime.fromtimestamp(job.reserved_at, UTC), generation=1
+        )
+        return job.workload.replace(status=job.workload.status.replace(conditions=conditions))
 
     def rebuilt(self):
         """A new scheduler that has been told what is stored: Workloads first, the order least like the old one's."""

@@ -41,3 +41,14 @@ def parse_duration(text: str) -> timedelta:
         raise DurationError(f"{text!r} is beyond the longest duration, which is about 292 years")
     length = timedelta(microseconds=round(Fraction(nanos, 1000)))
     return -length if text.startswith("-") else length
+
+
+def roughly(seconds: float) -> str:
+    """For people to read: the two largest units, as in `2d 3h` or `45s`."""
+    rest = round(max(seconds, 0))
+    parts: list[str] = []
+    for unit, length in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        count, rest = divmod(rest, length)
+        if count or parts:
+            parts.append(f"{count}{unit}" if count else "")
+    return " ".join(parts[:2]).strip() or "0s"

@@ -58,6 +58,10 @@ def to_units(resource: str, quantity: Quantity) -> int:
     return whole_units(resource, parse_quantity(quantity))
 
 
+def is_bytes(resource: str) -> bool:
+    return resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-")
+
+
 def from_units(resource: str, units: int) -> str:
     """The canonical spelling: binary suffixes for bytes where they are exact, decimal ones otherwise."""
     if units == 0:
@@ -66,7 +70,7 @@ def from_units(resource: str, units: int) -> str:
         if units % 1000:
             return f"{units}m"
         units //= 1000
-    elif resource in ("memory", "ephemeral-storage") or resource.startswith("hugepages-"):
+    elif is_bytes(resource):
         for suffix, factor in reversed(_BINARY.items()):
             if units % factor == 0 and units <= _INT64_MAX:
                 return f"{units // factor}{suffix}"

@@ -1,7 +1,7 @@
 """The best that one Workload can do as things stand: its flavors, size and nodes, and who would have to give way."""
 
 from bisect import bisect_left
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
@@ -11,8 +11,8 @@ from roadstead.scheduling.classical import Borrowers, classical_victims
 from roadstead.scheduling.demand import PodSetDemand, Pool, Request, Reservation
 from roadstead.scheduling.eligibility import objection, topology_objection
 from roadstead.scheduling.fair import fair_victims
-from roadstead.scheduling.obstacles import InUse, NoRoom, Obstacle, TooLarge, Uncovered, Unplaceable
-from roadstead.scheduling.queue import FlavorGroup, Queue, without
+from roadstead.scheduling.obstacles import InUse, NoRoom, Obstacle, OverBudget, TooLarge, Uncovered, Unplaceable
+from roadstead.scheduling.queue import FlavorGroup, Holder, Queue, without
 from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.topology.siting import Party, Plan, find_plan
 from roadstead.scheduling.topology.wish import asks_for_topology, read_wish
@@ -80,7 +80,7 @@ class Assigner:
     queue: Queue
     positions: Positions
     rules: Rules
-    immune: Container[str] = ()
+    immune: Callable[[Holder], bool]
     replaced: Reservation | None = None
     """The slice that it grows from. It keeps that one's flavors, and needs quota only for the difference."""
     borrowers: Borrowers = field(default_factory=Borrowers)
@@ -190,6 +190,10 @@ class Assigner:
             if "pods" in self.queue.covered:
                 own["pods"] = pod_set.count
             for resource, amount in own.items():
+                if amount and resource in self.queue.purse.exhausted:
+                    period = self.queue.policy.period
+                    assignment.obstacles.append(OverBudget(pod_set.name, resource, self.queue.name, period))
+                    return False
                 total[resource] = total.get(resource, 0) + amount
 
         ratings: dict[Pool, _Rating] = {}
@@ -310,3 +314,9 @@ class Assigner:
             and (rating.way is _Way.FIT or policy.when_can_preempt == "MayStopSearch")
             and (rating.borrowing_level == 0 or policy.when_can_borrow == "MayStopSearch")
         )
+
+
+def without_preempting(request: Request, queue: Queue, rules: Rules) -> Assignment:
+    """The best that it can do with what is free, whoever waits ahead of it."""
+    replaced = queue.holder(request.replaces) if request.replaces else None
+    return Assigner(request, queue, {}, rules, lambda _: True, replaced.reservation if replaced else None).best()

@@ -72,7 +72,7 @@ class _Level(NamedTuple):
         if may_borrow and not owed and need.queue.spec.preemption.borrow_within_cohort.policy == "Never":
             return
         for holder, branch in self.line:
-            if branch[-1] is self.home or holder.key in need.immune:
+            if branch[-1] is self.home or need.immune(holder):
                 continue
             if not owed and _yields_to_a_borrower(need, holder):
                 yield _Candidate(holder, self.tier, "InCohortReclaimWhileBorrowing", branch)

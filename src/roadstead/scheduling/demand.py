@@ -1,5 +1,6 @@
 """What a Workload is to the scheduler: a request while it waits, a reservation while it holds quota."""
 
+import math
 from collections.abc import Mapping
 from typing import NamedTuple, TypeAlias
 
@@ -70,6 +71,8 @@ class Standing(Model):
 
 class Request(Standing):
     pod_sets: tuple[PodSetDemand, ...]
+    time_limit: float = math.inf
+    """The most seconds that it can hold quota once admitted, with the time that its pods get to stop."""
 
 
 class Reservation(Standing):
@@ -79,3 +82,5 @@ class Reservation(Standing):
     flavors: Mapping[str, Mapping[str, str]] = {}  # by pod set and resource
     footprint: Footprint = {}
     pods_ready: bool = False
+    deadline: float = math.inf
+    """When its time limit will have freed its quota."""

@@ -8,8 +8,11 @@ from roadstead.api.kueue.cohort import CohortSpec
 from roadstead.api.kueue.flavor import ResourceFlavor
 from roadstead.api.kueue.names import MULTIKUEUE, PROVISIONING_CONTROLLER
 from roadstead.api.kueue.quota import FairSharing, ResourceGroup
+from roadstead.api.meta import FieldError
+from roadstead.api.own.policy import Policy
 from roadstead.api.quantity import QuantityError, parse_quantity
 from roadstead.scheduling.ledger import Ledger
+from roadstead.scheduling.purse import Purse
 from roadstead.scheduling.queue import FlavorGroup, Inactive, Queue
 from roadstead.scheduling.quota import Node
 from roadstead.scheduling.topology.terrain import Ground, Terrain
@@ -23,6 +26,7 @@ MAX_DEPTH = 64
 class QueueSetting(NamedTuple):
     spec: ClusterQueueSpec
     terminating: bool = False
+    policy: Policy | FieldError = Policy()
 
 
 class CheckSetting(NamedTuple):
@@ -38,6 +42,7 @@ class _Member(NamedTuple):
     placed: bool  # false if it has to stand alone, without quota, because its quota cannot be worked out
     terrains: dict[str, Terrain] = {}
     provisioned: frozenset[str] = frozenset()
+    policy: Policy = Policy()
 
 
 class _Plan(NamedTuple):
@@ -62,6 +67,11 @@ class Forest:
         self.tree_of: dict[Queue, Tree] = {}
         self._ledger = ledger
         self._built: dict[tuple[str, str], tuple[_Plan, Tree]] = {}
+
+    def take_settings(self, other: "Forest") -> None:
+        self.topologies, self.checks, self.flavors = dict(other.topologies), dict(other.checks), dict(other.flavors)
+        self.cohorts, self.settings = dict(other.cohorts), dict(other.settings)
+        self.ground.hosts = dict(other.ground.hosts)
 
     def rebuild(self) -> list[Tree]:
         """Bring the trees in line with the settings, and return those that are new."""
@@ -107,7 +117,8 @@ class Forest:
             plan = plans.setdefault(root, _Plan({}, []))
             groups = () if inactive else tuple(self._groups(spec))
             terrains = {each: self.terrains[each] for each in spec.flavor_names if each in self.terrains}
-            plan.members.append(_Member(name, spec, inactive, groups, True, terrains, self._provisioned(spec)))
+            policy = setting.policy if isinstance(setting.policy, Policy) else Policy()
+            plan.members.append(_Member(name, spec, inactive, groups, True, terrains, self._provisioned(spec), policy))
             plan.cohorts.update({each: self.cohorts.get(each, CohortSpec()) for each in lineage})
         # A cohort without queues still lends its own quota.
         for lineage in lineages.values():
@@ -136,6 +147,8 @@ class Forest:
             return Inactive("Terminating", "it is being deleted")
         if spec.stop_policy != "None":
             return Inactive("Stopped", "it is stopped")
+        if isinstance(setting.policy, FieldError):  # It was stored while no webhook was registered.
+            return Inactive("InvalidPolicy", f"its policy cannot be read: {setting.policy}")
         if missing := [name for name in spec.flavor_names if name not in self.flavors]:
             return Inactive("FlavorNotFound", f"it names a missing ResourceFlavor: {', '.join(missing)}")
         if missing := [rule.name for rule in spec.check_rules if rule.name not in self.checks]:
@@ -186,7 +199,7 @@ class Forest:
             _reset(queue, member)
             scope = member.spec.admission_scope
             by_usage = self._ledger.enabled and scope and scope.admission_mode == "UsageBasedAdmissionFairSharing"
-            queue.waitlist.order_lanes(self._ledger.score if by_usage else None)
+            queue.waitlist.order_by(self._ledger.score if by_usage else None, member.policy.ageing)
             queue.parent = cohorts.get(member.spec.cohort_name)
             quotas[queue] = member.spec.resource_groups if member.placed else ()
             queues.append(queue)
@@ -234,7 +247,11 @@ def _reset(queue: Queue, member: _Member) -> None:
     queue.always_places = bool(member.terrains) and len(member.terrains) == len(member.spec.flavor_names)
     queue.weight = weight_of(member.spec.fair_sharing)
     queue.accounts = {}
+    queue.policy = member.policy
+    if not member.policy.budget:
+        queue.purse = Purse()
     waitlist = queue.waitlist
+    waitlist.wake()
     for waiter in waitlist:
         waiter.positions = FROM_THE_TOP
         waitlist.step_back(waiter)

@@ -100,6 +100,27 @@ class NoRoom:
 
 
 @dataclass(frozen=True, slots=True)
+class OverBudget:
+    pod_set: str
+    resource: str
+    queue: str
+    period: str
+
+    def __str__(self) -> str:
+        return f"ClusterQueue {self.queue} has spent its budget of {self.resource} for this {self.period}"
+
+
+@dataclass(frozen=True, slots=True)
+class Promised:
+    """It would fit, but backfill holds it back."""
+
+    queue: str
+
+    def __str__(self) -> str:
+        return f"by the time limits, to start it could delay the workload at the head of ClusterQueue {self.queue}"
+
+
+@dataclass(frozen=True, slots=True)
 class AwaitingPods:
     def __str__(self) -> str:
         return "waiting for the pods of all admitted workloads to be ready"
@@ -127,8 +148,8 @@ class Behind:
         return f"waiting behind other workloads in ClusterQueue {self.queue}"
 
 
-PodSetObstacle: TypeAlias = Uncovered | Tainted | WrongLabels | TooLarge | InUse | Unplaceable | NoRoom
-Obstacle: TypeAlias = PodSetObstacle | AwaitingVictims | AwaitingPods | Outranked | Behind
+PodSetObstacle: TypeAlias = Uncovered | Tainted | WrongLabels | TooLarge | InUse | Unplaceable | NoRoom | OverBudget
+Obstacle: TypeAlias = PodSetObstacle | AwaitingVictims | AwaitingPods | Outranked | Behind | Promised
 
 
 def describe(obstacles: Iterable[Obstacle]) -> str:

@@ -1,12 +1,16 @@
 """A ClusterQueue as the scheduler sees it: its policies, its place in a tree, and who waits in it or holds quota."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from roadstead.api.kueue.cluster_queue import ClusterQueueSpec
 from roadstead.api.kueue.flavor import ResourceFlavor
-from roadstead.scheduling.demand import Pool, Reservation, Usage
+from roadstead.api.own.policy import Policy
+from roadstead.scheduling.demand import Footprint, Pool, Request, Reservation, Usage
+from roadstead.scheduling.obstacles import InUse, Obstacle
+from roadstead.scheduling.purse import Purse
 from roadstead.scheduling.quota import Node
 from roadstead.scheduling.topology.terrain import Ground, Terrain
 from roadstead.scheduling.waitlist import Waitlist
@@ -31,8 +35,11 @@ class FlavorGroup:
 class Queue(Node):
     def __init__(self, name: str, ground: Ground) -> None:
         super().__init__(name)
+        self.promised_at = 0.0  # by backfill, the last time that it was asked
         self.ground = ground
         self.spec = ClusterQueueSpec()
+        self.policy = Policy()
+        self.purse = Purse()
         self.inactive: Inactive | None = Inactive("NotFound", "it does not exist")
         self.groups: tuple[FlavorGroup, ...] = ()
         self.covered: frozenset[str] = frozenset()
@@ -46,7 +53,33 @@ class Queue(Node):
 
     @property
     def strict(self) -> bool:
-        return self.spec.queueing_strategy == "StrictFIFO"
+        return self.spec.queueing_strategy == "StrictFIFO" and not self.policy.backfill
+
+    def still_short(self, request: Request, obstacles: tuple[Obstacle, ...]) -> bool:
+        """Whether a request is sure to meet the same obstacles again, given that it cannot preempt."""
+        return (
+            len(request.pod_sets) == 1
+            and not request.replaces
+            and all(isinstance(each, InUse) and not self.account(each.pool).has_room(each.needed) for each in obstacles)
+            and bool(obstacles)
+        )
+
+    def used(self) -> dict[str, int]:
+        """By resource, over all flavors."""
+        used: dict[str, int] = {}
+        for (_, resource), account in self.accounts.items():
+            used[resource] = used.get(resource, 0) + account.used
+        return used
+
+    @contextmanager
+    def taken(self, usage: Usage, footprint: Footprint) -> Iterator[None]:
+        """What if one more ran here?"""
+        self.ground.charge(footprint)
+        try:
+            with self.charged(usage):
+                yield
+        finally:
+            self.ground.charge(footprint, -1)
 
     def holder(self, key: str) -> "Holder | None":
         return next((peers[key] for peers in self.holders.values() if key in peers), None)
@@ -85,6 +118,12 @@ class Holder:
     @property
     def key(self) -> str:
         return self.reservation.key
+
+    @property
+    def sheltered_until(self) -> float:
+        """Until then it is nobody's victim."""
+        minimum = self.queue.policy.min_runtime
+        return self.reservation.reserved_at + minimum if minimum and self.evicted_at is None else -math.inf
 
     def take_out(self) -> None:
         self.counted = False

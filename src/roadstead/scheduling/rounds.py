@@ -1,19 +1,21 @@
 """One round in one tree: the head of every queue is tried against the same state, and then they are served in order."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
 from roadstead.scheduling.assignment import Assigner, Assignment
+from roadstead.scheduling.backfill import promise_before
 from roadstead.scheduling.classical import Borrowers
 from roadstead.scheduling.decisions import Admit, Preempt
 from roadstead.scheduling.demand import Footprint, Pool, Reservation, Usage
-from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked
+from roadstead.scheduling.obstacles import AwaitingVictims, Obstacle, Outranked, Promised
 from roadstead.scheduling.queue import Holder, Queue, without
 from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.tree import CONTEST, PATIENCE, Claim, Tree
 from roadstead.scheduling.turns import Bid, classical_order, fair_order
-from roadstead.scheduling.waitlist import FROM_THE_TOP, Waiter
+from roadstead.scheduling.waitlist import FROM_THE_TOP, Rank, Waiter, rank_of
 
 MAX_REPEATS = 2
 """How often one Workload may evict another while none comes or goes. After that the victim is immune to it."""
@@ -48,7 +50,7 @@ class Round:
             else:
                 self._wait(bid, outranked=True, may_park=False)
         # These get what the claims leave over. If that is too little, they are parked until a claim ends.
-        for queue, waiter in sorted(last, key=lambda turn: turn[1].rank):
+        for queue, waiter in sorted(last, key=lambda turn: self._rank(*turn)):
             if not self._serve(bid := self._bid(queue, waiter, Borrowers())):
                 self._wait(bid, outranked=True, may_park=True)
 
@@ -78,9 +80,17 @@ class Round:
     def _bid(self, queue: Queue, waiter: Waiter, borrowers: Borrowers) -> Bid:
         key = waiter.request.key
         grudges = self.tree.grudges.get(key)
-        immune = {victim for victim, times in grudges.items() if times >= MAX_REPEATS} if grudges else set()
+        spared = {victim for victim, times in grudges.items() if times >= MAX_REPEATS} if grudges else set()
         if replaced := _replaced(queue, waiter):
-            immune.add(replaced.key)
+            spared.add(replaced.key)
+
+        def immune(holder: Holder) -> bool:
+            if sheltered := holder.sheltered_until > self.now:
+                self._retry_by(holder.sheltered_until)
+            return sheltered or holder.key in spared
+
+        if queue.purse.exhausted:
+            self._retry_by(queue.purse.renews_at)
         grown_from = replaced.reservation if replaced else None
         assigner = Assigner(waiter.request, queue, waiter.positions, self._rules, immune, grown_from, borrowers)
         assignment = assigner.best()
@@ -88,7 +98,13 @@ class Round:
         # A Workload that has changed since is a new waiter, and the old assignment is not for it.
         if self._firm and not assignment.fits and claim and claim.waiter is waiter:
             assignment = _still_good(claim) or assignment
-        return Bid(queue, waiter, assignment)
+        return Bid(queue, waiter, assignment, self._rank(queue, waiter))
+
+    def _rank(self, queue: Queue, waiter: Waiter) -> Rank:
+        return rank_of(waiter.request, queue.policy.ageing, self.now) if queue.policy.ageing else waiter.rank
+
+    def _retry_by(self, time: float) -> None:
+        self.tree.retry_at = min(self.tree.retry_at, time)
 
     def _serve(self, bid: Bid) -> bool:
         """Act on a bid. False if it was workable when made, but one that was served earlier has spoilt it."""
@@ -106,15 +122,29 @@ class Round:
         with without(victims):
             if not assignment.has_room(queue):
                 return False
-        if victims:
-            self._preempt(bid)
-        elif not self._fits_today(bid):
+        if not victims and not self._fits_today(bid):
             return False
+        if queue.policy.backfill and not self._may_pass(bid):
+            assignment.obstacles = [Promised(queue.name)]
+            self._wait(bid, outranked=False, may_park=True)
+        elif victims:
+            self._preempt(bid)
         elif self._rules.one_at_a_time and self.seated:
             self._book(bid, assignment.usage)
         else:
             self._admit(bid)
         return True
+
+    def _may_pass(self, bid: Bid) -> bool:
+        """Whether backfill lets it start. The bid may be handed to one of its batch that has a shorter time limit."""
+        self._show_future(False)
+        promise = promise_before(bid.waiter, bid.queue, self.tree.queues, self._rules)
+        passer = promise.passer(bid, self.now) if promise else bid.waiter
+        self._show_future(True)
+        if not promise and not bid.assignment.victims:
+            self.tree.promises_moved = True  # It was the head. The next one's promise may let others pass.
+        bid.waiter = passer or bid.waiter
+        return passer is not None
 
     def _fits_today(self, bid: Bid) -> bool:
         """Victims hold their quota until it is released, however much of it their preemptors leave over."""
@@ -166,6 +196,7 @@ class Round:
             reserved_at=self.now,
             flavors={each.name: each.flavors for each in pod_sets},
             footprint=plan.footprint if plan else {},
+            deadline=math.inf if bid.queue.spec.check_rules else self.now + request.time_limit,
         )
         holder = Holder(bid.queue, reservation, (self.now, next(self._serials)))
         holder.seat(_replaced(bid.queue, bid.waiter))
@@ -200,10 +231,10 @@ class Round:
         self.tree.claims[key] = Claim(queue, waiter, bid.assignment, displaced, firm_at, firm)
         if firm and not was_firm and key not in self.tree.lapsed:
             self._move()
-        if not queue.strict:
+        if not queue.strict or queue.policy.ageing:  # With ageing, its victims could come back ahead of it.
             queue.waitlist.favourite = waiter
-            if firm:
-                queue.waitlist.step_aside(waiter)
+        if firm and not queue.strict:
+            queue.waitlist.step_aside(waiter)
         self._explain(waiter, (*bid.assignment.obstacles, AwaitingVictims(len(displaced))))
 
     def _wait(self, bid: Bid, *, outranked: bool, may_park: bool) -> None:

@@ -1,7 +1,9 @@
 """The scheduling core's one entrance: tell it what exists, and ask it for rounds until it rests."""
 
-from collections.abc import Iterator
-from itertools import count
+import pickle
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import TypeVar
 
 from roadstead.api.kueue.admission_check import AdmissionCheck
@@ -11,6 +13,7 @@ from roadstead.api.kueue.flavor import ResourceFlavor
 from roadstead.api.kueue.topology import Topology
 from roadstead.api.meta import ObjectMeta
 from roadstead.api.nodes import Node
+from roadstead.api.own.policy import read_policy
 from roadstead.scheduling import quota
 from roadstead.scheduling.decisions import Decision, Explain
 from roadstead.scheduling.demand import Footprint, Request, Reservation, Units, Usage
@@ -22,6 +25,7 @@ from roadstead.scheduling.rounds import Round
 from roadstead.scheduling.rules import Rules
 from roadstead.scheduling.topology.terrain import Host, Terrain, host_of
 from roadstead.scheduling.tree import Tree
+from roadstead.scheduling.waitlist import Waiter
 
 T = TypeVar("T")
 
@@ -42,7 +46,8 @@ class Scheduler:
         self._other_pods: dict[str, tuple[str, Units]] = {}
         self._stirred: dict[Tree, None] = {}  # an ordered set of the trees that are owed a round
         self._alarms: dict[Tree, float] = {}
-        self._serials = count()
+        self._serials = iter(range(sys.maxsize))  # Unlike `itertools.count`, it can be copied.
+        self._vacant: tuple[int, Scheduler] | None = None
 
     # Settings. None stands for an object that is gone.
 
@@ -54,7 +59,8 @@ class Scheduler:
         self._set(self._forest.cohorts, name, cohort.spec if cohort else None)
 
     def set_queue(self, name: str, queue: ClusterQueue | None) -> None:
-        self._set(self._forest.settings, name, QueueSetting(queue.spec, queue.deleting) if queue else None)
+        setting = QueueSetting(queue.spec, queue.deleting, read_policy(queue)) if queue else None
+        self._set(self._forest.settings, name, setting)
 
     def set_topology(self, name: str, topology: Topology | None) -> None:
         self._set(self._forest.topologies, name, topology.levels if topology else None)
@@ -64,7 +70,7 @@ class Scheduler:
 
     def _set(self, settings: dict[str, T], name: str, value: T | None) -> None:
         if settings.get(name) != value:
-            self._outdated = True
+            self._outdated, self._vacant = True, None
             if value is None:
                 del settings[name]
             else:
@@ -135,6 +141,9 @@ class Scheduler:
         if reweighed:
             self._seat(holder)
         self._note_readiness(reservation)
+        home = self._forest.tree_of.get(holder.queue)
+        if home and home.backfilling and reservation.deadline != before.deadline:
+            self._stir(holder.queue)
         if (reservation.evicted_at is None) != (holder.evicted_at is None):
             holder.evicted_at = reservation.evicted_at
             self._stir(holder.queue)
@@ -150,6 +159,14 @@ class Scheduler:
         self.ledger.sample(local_queue, usage, now)
         if queue in self._forest.queues:
             self._stir(self._forest.queues[queue])
+
+    def set_spending(self, name: str, spent: Mapping[str, float], now: float) -> None:
+        """What the ClusterQueue has spent in this period of its budget. From there the scheduler counts by itself."""
+        if (queue := self.queue(name)) and queue.policy.budget:
+            before, queue.purse.rate = queue.purse.exhausted, queue.used()
+            queue.purse.correct(queue.policy, spent, now)
+            if queue.purse.exhausted != before and (tree := self._stir(queue)):
+                tree.wake_wanted = True
 
     def remove(self, key: str) -> None:
         """The Workload neither waits nor holds quota: it has finished, is gone, or is kept out of its queue."""
@@ -220,6 +237,7 @@ class Scheduler:
             self._stirred[tree] = None
             tree.tried.clear()
             tree.lapsed.clear()
+            tree.promises_moved = True
         return tree
 
     def _refresh(self) -> None:
@@ -251,8 +269,10 @@ class Scheduler:
         return decisions
 
     def _play(self, tree: Tree, now: float) -> list[Decision]:
+        tree.begin_round(now)
         played = Round(tree, self.rules, now, self._serials)
         played.play()
+        tree.end_round()
         self.attempts += bool(tree.lively)
         for holder in played.seated:
             del self._waiting[holder.key]
@@ -281,6 +301,24 @@ class Scheduler:
         self._refresh()
         return self._forest.queues.get(name) if name in self._forest.settings else None
 
+    def holder(self, key: str) -> Holder | None:
+        return self._holding.get(key)
+
+    def holders(self) -> Iterator[Holder]:
+        return iter(self._holding.values())
+
+    def waiter(self, key: str) -> Waiter | None:
+        return self._waiting[key].waitlist[key] if key in self._waiting else None
+
+    def neighbours(self, queue: Queue) -> list[Queue]:
+        """The queues that share quota or nodes with this one, and itself."""
+        self._refresh()
+        return self._forest.tree_of[queue].queues
+
+    def all_queues(self) -> list[Queue]:
+        self._refresh()
+        return list(self._forest.tree_of)
+
     def cohort(self, name: str) -> quota.Node | None:
         """None unless there is a queue under it."""
         self._refresh()
@@ -296,6 +334,26 @@ class Scheduler:
         waiter = queue.waitlist[key]
         untried = AwaitingPods() if self._starting else Behind(queue.name)
         return waiter.obstacles or (waiter.batch and waiter.batch.obstacles) or (untried,)
+
+    # Supposing
+
+    def frozen(self) -> Callable[[], "Scheduler"]:
+        """Each call of the result gives a copy of the scheduler as it is now, down to who is parked.
+
+        Pickling does that ten times as fast as `deepcopy`. The bytes never leave the process.
+        """
+        self._refresh()
+        return partial(pickle.loads, pickle.dumps(self, pickle.HIGHEST_PROTOCOL))
+
+    def vacant(self) -> "Scheduler":
+        """One with the same settings and nodes, but no Workload and no other pod. Only look at it."""
+        ground = self._forest.ground
+        if self._vacant is None or self._vacant[0] != ground.revision:
+            vacant = Scheduler(self.rules)
+            vacant._forest.take_settings(self._forest)
+            vacant._outdated = True
+            self._vacant = ground.revision, vacant
+        return self._vacant[1]
 
 
 def _weight(reservation: Reservation) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """The queues that share quota or nodes, and what is in motion among them. Trees are scheduled apart from each other."""
 
+import math
 from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -37,6 +38,9 @@ class Claim:
 class Tree:
     def __init__(self, queues: list[Queue]) -> None:
         self.queues = queues
+        self.budgeted = [each for each in queues if each.policy.budget]
+        self.backfilling = [each for each in queues if each.policy.backfill]
+        self.promises_moved = False
         self.lively: dict[Queue, None] = {}  # an ordered set of the queues that may have someone to try
         self.claims: dict[str, Claim] = {}
         self.unexplained: dict[str, None] = {}
@@ -51,6 +55,7 @@ class Tree:
         self.lapsed: set[str] = set()
         self.wake_wanted = False
         self.victim_released = False
+        self.retry_at = math.inf  # when time alone removes something that is in a waiter's way
         self._wake_by: float | None = None
         self._resume_at: float | None = None
 
@@ -81,15 +86,35 @@ class Tree:
         return True
 
     def wake(self) -> None:
-        self.wake_wanted, self._wake_by = False, None
+        self.wake_wanted, self._wake_by, self.retry_at = False, None, math.inf
         self.tried.clear()
         for queue in self.queues:
             if len(queue.waitlist) and not queue.inactive:
-                queue.waitlist.wake()
-                self.lively[queue] = None
+                self._wake(queue)
+
+    def _wake(self, queue: Queue) -> None:
+        # Among several queues, even a try that fails takes a turn, and so bears on who gets what.
+        alone = len(self.queues) == 1 and queue.spec.preemption.within_cluster_queue == "Never"
+        queue.waitlist.wake(queue.still_short if alone else None)
+        self.lively[queue] = None
+
+    def begin_round(self, now: float) -> None:
+        if self.retry_at <= now:
+            self.wake()
+        if self.promises_moved:  # Backfill goes down each line from its head, so it wakes at once.
+            self.promises_moved = False
+            for queue in (each for each in self.backfilling if len(each.waitlist) and not each.inactive):
+                self._wake(queue)
+        for queue in self.budgeted:
+            queue.purse.advance(queue.policy, now)
+
+    def end_round(self) -> None:
+        for queue in self.budgeted:
+            queue.purse.rate = queue.used()
 
     def next_due(self) -> float | None:
         if self._resume_at is not None:
             return self._resume_at
         times = [claim.firm_at for claim in self.claims.values() if not claim.firm]
-        return min(times if self._wake_by is None else [*times, self._wake_by], default=None)
+        due = min(self.retry_at, math.inf if self._wake_by is None else self._wake_by, *times)
+        return due if due < math.inf else None

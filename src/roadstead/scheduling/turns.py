@@ -15,10 +15,11 @@ class Bid:
     queue: Queue
     waiter: Waiter
     assignment: Assignment
+    rank: Rank  # beside the bids of other queues
 
 
 def classical_order(bids: list[Bid]) -> Iterator[Bid]:
-    return iter(sorted(bids, key=lambda bid: (bid.assignment.borrowing_level, bid.waiter.rank)))
+    return iter(sorted(bids, key=lambda bid: (bid.assignment.borrowing_level, bid.rank)))
 
 
 def fair_order(bids: list[Bid]) -> Iterator[Bid]:
@@ -35,7 +36,7 @@ def fair_order(bids: list[Bid]) -> Iterator[Bid]:
 class _Tournament:
     def __init__(self, bids: list[Bid]) -> None:
         self._bids: dict[Node, list[Bid]] = {}
-        for bid in sorted(bids, key=lambda each: each.waiter.rank):
+        for bid in sorted(bids, key=lambda each: each.rank):
             self._bids.setdefault(bid.queue, []).append(bid)
         self._roots = list(dict.fromkeys(bid.queue.root() for bid in bids))
         # Serving a bid changes the usage along a few paths only, so what is known of all other nodes stands.
@@ -66,4 +67,4 @@ def _standing(node: Node, bid: Bid) -> tuple[bool, Share, Rank]:
     usage = bid.assignment.usage
     with bid.queue.charged(usage):
         borrows = node.parent is not None and node.borrows(pool for pool, amount in usage.items() if amount)
-        return borrows, share_of(node), bid.waiter.rank
+        return borrows, share_of(node), bid.rank

@@ -1,6 +1,6 @@
 """What every way of choosing victims shares: who may be taken, in which order, and sparing those not needed."""
 
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -25,7 +25,7 @@ class Need:
     queue: Queue
     usage: Usage
     contested: frozenset[Pool]  # the pools in which it does not fit as things stand
-    immune: Container[str] = ()
+    immune: Callable[[Holder], bool]
     placeable: Callable[[], bool] = lambda: True  # whether its pods could be given nodes
 
     def fits(self) -> bool:
@@ -46,7 +46,7 @@ class Need:
             else:
                 continue
             for holder in allowed:
-                if holder.counted and not self.contested.isdisjoint(holder.usage) and holder.key not in self.immune:
+                if holder.counted and not self.contested.isdisjoint(holder.usage) and not self.immune(holder):
                     yield holder
 
     def order(self, holder: Holder) -> tuple[bool, bool, tuple[float, int, float, int, str]]:

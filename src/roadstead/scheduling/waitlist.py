@@ -4,6 +4,7 @@ Workloads of one *shape* (priority and pod sets) meet the same fate, so they for
 one. The cost of a wake-up therefore follows the number of shapes, not the depth of the queue.
 """
 
+import math
 from bisect import bisect_left, insort
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from typing import TypeAlias
 from roadstead.scheduling.demand import PodSetDemand, Request
 from roadstead.scheduling.obstacles import Obstacle
 
-Rank: TypeAlias = tuple[int, float, str, str]
+Rank: TypeAlias = tuple[float, float, str, str]
 Shape: TypeAlias = tuple[int, tuple[PodSetDemand, ...], str, str]
 Positions: TypeAlias = Mapping[tuple[int, int], int]
 """Where unfinished flavor scans go on, by pod set and resource group."""
@@ -26,14 +27,20 @@ class Batch:
     ranks: list[Rank] = field(default_factory=list)
     parked: bool = False
     obstacles: tuple[Obstacle, ...] = ()
+    shortest: float = math.inf  # none in it has a lower time limit
+
+
+def rank_of(request: Request, ageing: float, now: float) -> Rank:
+    """All in one queue age alike, so their order among themselves is the same for any `now`."""
+    return -request.priority - ageing * (now - request.queued_at), request.queued_at, request.uid, request.key
 
 
 class Waiter:
     __slots__ = ("batch", "obstacles", "positions", "rank", "request", "sighted")
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, ageing: float) -> None:
         self.request = request
-        self.rank: Rank = (-request.priority, request.queued_at, request.uid, request.key)
+        self.rank = rank_of(request, ageing, 0)
         self.batch: Batch | None = None  # None while it stands aside
         self.positions = FROM_THE_TOP
         self.sighted: tuple[Obstacle, ...] = ()  # by the scans since the last one from the top
@@ -46,6 +53,7 @@ class Waitlist:
         self._batches: dict[Shape, Batch] = {}
         self._fronts: dict[str, list[Rank]] = {}  # by lane, the first of each batch that is not parked
         self._score: Callable[[str], float] | None = None
+        self._ageing = 0.0
         self._parked: set[Batch] = set()
         self.aside: dict[str, Waiter] = {}  # those that are tried every round without taking the queue's turn
         self.favourite: Waiter | None = None  # the one that goes first, whatever its rank
@@ -59,13 +67,15 @@ class Waitlist:
     def __getitem__(self, key: str) -> Waiter:
         return self._waiters[key]
 
-    def order_lanes(self, score: Callable[[str], float] | None) -> None:
+    def order_by(self, score: Callable[[str], float] | None, ageing: float) -> None:
         """Give each LocalQueue a lane, and let the one with the lowest score go first. None is one lane for all."""
-        if score != self._score:
+        if (score, ageing) != (self._score, self._ageing):
             linked = [waiter for waiter in self if waiter.batch]
             for waiter in linked:
                 self._unlink(waiter)
-            self._score = score
+            self._score, self._ageing = score, ageing
+            for waiter in self:
+                waiter.rank = rank_of(waiter.request, ageing, 0)
             for waiter in linked:
                 self._link(waiter)
 
@@ -82,12 +92,33 @@ class Waitlist:
         """All who wait, parked or not, in the order in which they would be tried."""
         return sorted(self, key=self._place)
 
+    def fronts(self) -> list[Waiter]:
+        """The first of each batch, parked or not, and the favourite."""
+        fronts = [self._waiters[batch.ranks[0][-1]] for batch in self._batches.values()]
+        return [*fronts, self.favourite] if self.favourite and self.favourite.batch else fronts
+
+    def ahead_of(self, waiter: Waiter) -> list[Waiter]:
+        """Of the `fronts`, in order, those that go before the waiter."""
+        place = self._place(waiter)
+        return sorted((each for each in self.fronts() if self._place(each) < place), key=self._place)
+
+    def first_within(self, waiter: Waiter, seconds: float) -> Waiter | None:
+        """The first of the waiter's batch whose time limit is no more than that."""
+        if (batch := waiter.batch) and batch.shortest <= seconds:
+            shortest = math.inf
+            for rank in batch.ranks:
+                if (limit := self._waiters[rank[-1]].request.time_limit) <= seconds:
+                    return self._waiters[rank[-1]]
+                shortest = min(shortest, limit)
+            batch.shortest = shortest
+        return None
+
     def _place(self, waiter: Waiter) -> tuple[float, bool, Rank]:
         favoured = waiter is self.favourite or waiter.batch is None
         return self.usage_of(waiter.request.local_queue), not favoured, waiter.rank
 
     def add(self, request: Request) -> None:
-        waiter = self._waiters[request.key] = Waiter(request)
+        waiter = self._waiters[request.key] = Waiter(request, self._ageing)
         self._link(waiter)
 
     def remove(self, key: str) -> None:
@@ -117,11 +148,13 @@ class Waitlist:
         batch.obstacles, waiter.obstacles, waiter.positions = waiter.obstacles, (), FROM_THE_TOP
         return [rank[-1] for rank in batch.ranks] if changed else []
 
-    def wake(self) -> None:
-        for batch in self._parked:
-            batch.parked = False
-            self._show(batch)
-        self._parked.clear()
+    def wake(self, in_vain: Callable[[Request, tuple[Obstacle, ...]], bool] | None = None) -> None:
+        """`in_vain` tells the batches that are sure to fail again, and so can stay parked."""
+        for batch in list(self._parked):
+            if not (in_vain and in_vain(self._waiters[batch.ranks[0][-1]].request, batch.obstacles)):
+                batch.parked = False
+                self._show(batch)
+                self._parked.remove(batch)
 
     def _shape(self, waiter: Waiter) -> Shape:
         request = waiter.request
@@ -134,6 +167,7 @@ class Waitlist:
         if in_front and batch.ranks:
             self._hide(batch)
         insort(batch.ranks, waiter.rank)
+        batch.shortest = min(batch.shortest, waiter.request.time_limit)
         if in_front:
             self._show(batch)
 

@@ -1,5 +1,6 @@
 """Between the Workload API and the scheduler's own terms."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
@@ -84,12 +85,37 @@ def request_of(workload: Workload, queue: str, surroundings: Surroundings, *, ti
         local_queue=workload.local_queue_key,
         replaces=workload.replaces,
         pod_sets=pod_sets,
+        time_limit=_time_to_release(workload),
     )
+
+
+def time_left(workload: Workload) -> float:
+    """What earlier runs have left of its maximum execution time."""
+    limit = workload.spec.maximum_execution_time_seconds
+    return math.inf if limit is None else max(0, limit - (workload.status.accumulated_past_execution_time_seconds or 0))
+
+
+def _time_to_release(workload: Workload) -> float:
+    left = time_left(workload)
+    return left if left == math.inf else left + time_to_stop(workload)
+
+
+def time_to_stop(workload: Workload) -> float:
+    return max((_grace(bytes(each.template)) for each in workload.spec.pod_sets), default=0)
+
+
+@lru_cache(maxsize=64)
+def _grace(template: bytes) -> float:
+    try:
+        return max(0, read_template(msgspec.Raw(template)).spec.termination_grace_period_seconds)
+    except (ValueError, RecursionError):
+        return math.inf
 
 
 def reservation_of(workload: Workload, admission: Admission, surroundings: Surroundings) -> Reservation:
     conditions = workload.status.conditions
     reserved, evicted = find_condition(conditions, "QuotaReserved"), find_condition(conditions, "Evicted")
+    admitted = workload.holds("Admitted")
     return Reservation(
         key=workload.key,
         uid=workload.metadata.uid,
@@ -104,6 +130,7 @@ def reservation_of(workload: Workload, admission: Admission, surroundings: Surro
         usage=usage_of(workload, admission),
         reserved_at=reserved.last_transition_time.timestamp() if reserved else 0,
         evicted_at=evicted.last_transition_time.timestamp() if evicted and evicted.holds else None,
+        deadline=admitted.last_transition_time.timestamp() + _time_to_release(workload) if admitted else math.inf,
     )
 
 

@@ -21,6 +21,7 @@ from roadstead.api.kueue.flavor import ResourceFlavor
 from roadstead.api.kueue.local_queue import LocalQueue
 from roadstead.api.kueue.quota import FairSharing, ResourceGroup, ResourceQuota
 from roadstead.api.meta import FieldError
+from roadstead.api.own.policy import check_budget, check_policy
 from roadstead.api.quantity import parse_quantity
 
 MAX_FLAVORS = 256
@@ -78,6 +79,8 @@ def _check_cluster_queue(queue: ClusterQueue) -> Errors:
         yield from _check_lending(quota, path)
     yield from _check_weight(spec.fair_sharing)
     yield from _check_admission_checks(spec)
+    yield from check_policy(queue)
+    yield from check_budget(queue, [name for group in spec.resource_groups for name in group.covered_resources])
     if spec.namespace_selector:
         yield from check_selector(spec.namespace_selector, "spec.namespaceSelector")
 

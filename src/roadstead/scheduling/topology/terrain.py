@@ -117,6 +117,11 @@ class Terrain:
         self._leaves: dict[Site, Domain] = {}
         self._usable = lru_cache(maxsize=64)(self._sift)
 
+    def __reduce__(self) -> tuple[type["Terrain"], tuple[object, ...], dict[str, object]]:
+        """A copy keeps the domains, which plans refer to, and begins its own cache."""
+        state = {name: value for name, value in vars(self).items() if name != "_usable"}
+        return Terrain, (self.flavor, self.levels, self._ground), state
+
     def has(self, host: Host) -> bool:
         labels = host.labels
         return self.flavor.spec.node_labels.items() <= labels.items() and all(each in labels for each in self.levels)

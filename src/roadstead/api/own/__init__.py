@@ -1,0 +1,1 @@
+"""Roadstead's own API: the `roadstead.dev` kinds and annotations."""
