@@ -19,6 +19,7 @@ from bench import core, report, subjects
 from bench.loads.churn import Churn
 from bench.loads.dispatch import Dispatch
 from bench.loads.drain import Drain
+from bench.loads.explain import Explain
 from bench.loads.idle import Idle
 from bench.loads.jobs import Burst, Latency
 from bench.result import Result
@@ -42,6 +43,7 @@ LOADS: dict[str, Load] = {
     "churn": Churn(cohorts=1),
     "churn-wide": Churn(cohorts=5),
     DISPATCH: Dispatch(500),
+    "explain": Explain(10_000),
     "idle": Idle(count=2000, seconds=60),
 }
 CORE = "core"
@@ -91,7 +93,7 @@ def _arguments() -> argparse.Namespace:
     arguments.loads = arguments.loads or (
         [each for each in LOADS if each != DISPATCH] if arguments.kubeconfig else names
     )
-    if arguments.only == ["limit"] and arguments.loads in (["idle"], [DISPATCH]):
+    if arguments.only == ["limit"] and arguments.loads in (["idle"], ["explain"], [DISPATCH]):
         parser.error(f"the load {arguments.loads[0]} has no limit")
     return arguments
 
@@ -103,7 +105,7 @@ def _runs(load: Load, arguments: argparse.Namespace) -> Iterator[Run]:
     wanted = arguments.only or SUBJECTS
     if "roadstead" in wanted:
         yield "roadstead", subjects.roadstead(leased=isinstance(load, Idle)), load.run
-    if "peer" in wanted and arguments.peer:
+    if "peer" in wanted and arguments.peer and not isinstance(load, Explain):
         yield "peer", subjects.peer(arguments.peer), load.run
     if "limit" in wanted and (limit := getattr(load, "limit", None)):
         yield "limit", subjects.bare(), limit

@@ -5,6 +5,7 @@ import pytest
 from bench import core, meter, report, subjects
 from bench.loads.churn import Churn, Sort
 from bench.loads.drain import Drain
+from bench.loads.explain import Explain
 from bench.loads.idle import Idle
 from bench.loads.jobs import Burst, Latency
 
@@ -29,6 +30,7 @@ async def test_each_load_comes_to_its_end_and_counts_its_writes(subject, form):
             assert "writes each" in report.describe("load", form, result)
         if form == "run":
             assert "operator, % of a core" in (await Idle(3, 0.1).run(site)).details
+            assert "slowest answer, s" in (await Explain(3).run(site)).details
 
 
 def test_the_core_loads_admit_all_that_fits():

@@ -31,6 +31,7 @@ _GROUPS = {
     "leaderworkerset.x-k8s.io/v1": "LeaderWorkerSet",
     "workload.codeflare.dev/v1beta2": "AppWrapper",
     "ray.io/v1": "RayCluster RayJob RayService RayCronJob",
+    "roadstead.dev/v1alpha1": "Explanation UsageRecord",
     "route.openshift.io/v1": "Route",
     "rbac.authorization.k8s.io/v1": "Role RoleBinding ClusterRoleBinding",
 }

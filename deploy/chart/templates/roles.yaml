@@ -259,6 +259,16 @@ rules:
   - list
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - usagerecords
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - scheduling.k8s.io
   resources:
   - priorityclasses
@@ -1313,6 +1323,12 @@ rules:
   - list
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
   - visibility.kueue.x-k8s.io
   resources:
   - localqueues/pendingworkloads
@@ -1560,6 +1576,21 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
+  - roadstead.dev
+  resources:
+  - usagerecords
+  verbs:
+  - delete
+  - get
+  - list
   - watch
 - apiGroups:
   - visibility.kueue.x-k8s.io

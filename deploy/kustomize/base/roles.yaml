@@ -491,6 +491,16 @@ rules:
   - list
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - usagerecords
+  verbs:
+  - create
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - route.openshift.io
   resources:
   - routes
@@ -803,6 +813,12 @@ rules:
   - update
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
   - sparkoperator.k8s.io
   resources:
   - sparkapplications
@@ -966,6 +982,21 @@ rules:
   - list
   - patch
   - update
+  - watch
+- apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
+  - roadstead.dev
+  resources:
+  - usagerecords
+  verbs:
+  - delete
+  - get
+  - list
   - watch
 - apiGroups:
   - sparkoperator.k8s.io

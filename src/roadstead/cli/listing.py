@@ -28,12 +28,12 @@ def queues(
     from roadstead.cli.summaries.queues import gather_queues
     from roadstead.cli.tables import queue_lines
 
-    _check_namespace(namespace)
-    found, _ = _gather(kubeconfig, context, lambda reader: gather_queues(reader, namespace))
+    check_namespace(namespace)
+    found, _ = gather(kubeconfig, context, lambda reader: gather_queues(reader, namespace))
     if output is Format.JSON:
-        _print_json(found)
+        print_json(found)
     elif found.cluster_queues or found.local_queues:
-        _print_lines(lambda width: queue_lines(found, width))
+        print_lines(lambda width: queue_lines(found, width))
     else:
         print(
             f"There are no queues in the namespace {namespace}." if namespace else "No queues found.", file=sys.stderr
@@ -51,27 +51,27 @@ def jobs(
     from roadstead.cli.summaries.jobs import gather_jobs
     from roadstead.cli.tables import job_lines
 
-    _check_namespace(namespace)
-    found, own_namespace = _gather(
+    check_namespace(namespace)
+    found, own_namespace = gather(
         kubeconfig, context, lambda reader: gather_jobs(reader, "" if everywhere else namespace or reader.own_namespace)
     )
     if output is Format.JSON:
-        _print_json(found)
+        print_json(found)
     elif found.jobs:
-        _print_lines(lambda width: job_lines(found, width, datetime.now(UTC), namespaces=everywhere))
+        print_lines(lambda width: job_lines(found, width, datetime.now(UTC), namespaces=everywhere))
     else:
         where = "any namespace" if everywhere else f"the namespace {namespace or own_namespace}"
         print(f"There are no queued jobs in {where}.", file=sys.stderr)
 
 
-def _check_namespace(namespace: str | None) -> None:
+def check_namespace(namespace: str | None) -> None:
     from roadstead.api.checks import is_dns_label, shown
 
     if namespace and not is_dns_label(namespace):
         raise RoadsteadError(f"{shown(namespace)} cannot be a namespace; `kubectl get namespaces` lists them.")
 
 
-def _gather(kubeconfig: Path | None, context: str | None, gather: Callable[[Reader], Awaitable[T]]) -> tuple[T, str]:
+def gather(kubeconfig: Path | None, context: str | None, read: Callable[[Reader], Awaitable[T]]) -> tuple[T, str]:
     """The result, and the context's own namespace."""
     import asyncio
 
@@ -82,7 +82,7 @@ def _gather(kubeconfig: Path | None, context: str | None, gather: Callable[[Read
     async def connected() -> tuple[T, str]:
         async with Client(find_credentials(kubeconfig, context)) as client:
             reader = Reader(client)
-            found = await gather(reader)
+            found = await read(reader)
         for note in reader.notes:
             print(note, file=sys.stderr)
         return found, reader.own_namespace
@@ -90,7 +90,7 @@ def _gather(kubeconfig: Path | None, context: str | None, gather: Callable[[Read
     return asyncio.run(connected())
 
 
-def _print_json(value: object) -> None:
+def print_json(value: object) -> None:
     import json
 
     from roadstead.api.model import to_json
@@ -98,7 +98,7 @@ def _print_json(value: object) -> None:
     print(json.dumps(to_json(value), indent=2))
 
 
-def _print_lines(lines: Callable[[int | None], Iterable[Text]]) -> None:
+def print_lines(lines: Callable[[int | None], Iterable[Text]]) -> None:
     from rich.console import Console
     from rich.text import Text
 

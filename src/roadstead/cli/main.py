@@ -8,12 +8,15 @@ from typing import Annotated
 import typer
 
 from roadstead.cli.demo.command import demo
+from roadstead.cli.explain import explain
 from roadstead.cli.install import doctor, install, manifests, uninstall
 from roadstead.cli.join import join
 from roadstead.cli.listing import jobs, queues
 from roadstead.cli.migrate import migrate
 from roadstead.cli.run import run
+from roadstead.cli.simulate import simulate
 from roadstead.cli.up import down, up
+from roadstead.cli.usage import usage
 from roadstead.errors import RoadsteadError
 
 app = typer.Typer(
@@ -23,7 +26,23 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, up, down, run, queues, jobs, manifests, install, uninstall, doctor, join, migrate):
+for command in (
+    demo,
+    up,
+    down,
+    run,
+    queues,
+    jobs,
+    explain,
+    usage,
+    simulate,
+    manifests,
+    install,
+    uninstall,
+    doctor,
+    join,
+    migrate,
+):
     app.command()(command)
 
 

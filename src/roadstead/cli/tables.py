@@ -1,6 +1,6 @@
 """Summaries as text: aligned columns in which nothing is cut short, with colour only on a terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import compress
 
@@ -10,6 +10,7 @@ from rich.text import Text
 
 from roadstead.cli.summaries.jobs import Jobs
 from roadstead.cli.summaries.queues import ClusterQueueSummary, LocalQueueSummary, Queues
+from roadstead.cli.summaries.usage import Usage
 
 Row = Sequence[object]
 
@@ -24,12 +25,12 @@ def queue_lines(queues: Queues, width: int | None) -> Iterator[Text]:
     if queues.cluster_queues:
         heads = "CLUSTER QUEUE", "COHORT", "STATE", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED/NOMINAL"
         rows = [row for queue in queues.cluster_queues for row in _cluster_queue_rows(queue)]
-        yield from _table((*heads, "BORROWED", "WHY"), rows, width)
+        yield from table((*heads, "BORROWED", "WHY"), rows, width)
     if queues.cluster_queues and queues.local_queues:
         yield Text()
     if queues.local_queues:
         heads = "NAMESPACE", "LOCAL QUEUE", "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "USED", "WHY"
-        yield from _table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width)
+        yield from table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width)
 
 
 def _cluster_queue_rows(queue: ClusterQueueSummary) -> Iterator[Row]:
@@ -70,7 +71,39 @@ def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool)
     ]
     needed = {"NAMESPACE": namespaces, "CLUSTER": any(job.cluster for job in jobs.jobs)}
     shown = [needed.get(head, True) for head in heads]
-    return _table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width)
+    return table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width)
+
+
+def usage_lines(usage: Usage, width: int | None) -> Iterator[Text]:
+    yield Text(f"From {usage.since} to {usage.until}, in UTC", style="dim")
+    rows = [
+        (each.cluster_queue, each.namespace, each.resource, f"{each.hours:,.2f} {each.unit}", "")
+        for each in usage.usage
+    ]
+    yield from (
+        table(("CLUSTER QUEUE", "NAMESPACE", "RESOURCE", "USED", ""), rows, width) if rows else [Text("No usage.")]
+    )
+    if usage.budgets:
+        yield Text()
+        rows = [
+            (
+                b.cluster_queue,
+                b.resource,
+                f"{b.spent:,.2f} of {b.hours:,g} {b.unit} a {b.period}",
+                f"{b.renews:%Y-%m-%d}",
+                "",
+            )
+            for b in usage.budgets
+        ]
+        yield from table(("CLUSTER QUEUE", "BUDGET", "SPENT", "RENEWS", ""), rows, width)
+
+
+def comparison_lines(tables: Iterable[list[list[str]]], notes: Sequence[str]) -> Iterator[Text]:
+    for number, (heads, *rows) in enumerate(tables):
+        yield from [Text()] * bool(number)
+        yield from table([*heads, ""], [[*row, ""] for row in rows], None)
+    if notes:
+        yield from (Text(printable(each), style="dim") for each in ("", *notes))
 
 
 def age(seconds: int) -> str:
@@ -80,9 +113,9 @@ def age(seconds: int) -> str:
     return f"{max(seconds, 0)}s"
 
 
-def _table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iterator[Text]:
+def table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iterator[Text]:
     """The last column is prose. It is left out if empty, and moves under each row if `width` has no room for it."""
-    cells = [[_printable(cell) for cell in row] for row in (heads, *rows)]
+    cells = [[printable(cell) for cell in row] for row in (heads, *rows)]
     *widths, prose_width = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
     beside = any(row[-1] for row in rows) and (width is None or sum(widths) + 2 * len(widths) + prose_width <= width)
     for number, (*row, prose) in enumerate(cells):
@@ -99,7 +132,7 @@ def _table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iter
                 yield Text("    ") + part
 
 
-def _printable(cell: object) -> str:
+def printable(cell: object) -> str:
     """Messages quote what users wrote, which must neither break a row nor steer the terminal."""
     text = "-" if cell is None else " ".join(str(cell).split())
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)

@@ -12,6 +12,7 @@ from roadstead.api.crd import CustomKind
 from roadstead.api.kueue.configuration import API_VERSION, KIND, Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.model import Json, combined
+from roadstead.api.own.crds import OWN_KINDS
 from roadstead.errors import RoadsteadError
 from roadstead.installation.names import DEFAULT_IMAGE
 from roadstead.operator.config import ConfigError, config_from
@@ -50,7 +51,7 @@ class Plan:
 
     @property
     def crds(self) -> list[CustomKind]:
-        return [*KUEUE_KINDS, *(crd for family in self.managed for crd in family.crds)]
+        return [*KUEUE_KINDS, *OWN_KINDS, *(crd for family in self.managed for crd in family.crds)]
 
 
 def make_plan(source: Source = DEFAULTS, namespace: str = "", image: str = "", kinds: Sequence[str] = ()) -> Plan:

@@ -7,6 +7,8 @@ from roadstead.api.kueue import visibility
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
 from roadstead.api.kueue.workload import WORKLOADS
+from roadstead.api.own.explanation import EXPLANATIONS
+from roadstead.api.own.usage import USAGE_RECORDS
 from roadstead.api.pods import PODS
 from roadstead.api.rbac import READ, WRITE, Right, may
 from roadstead.api.trainer.runtime import CLUSTER_RUNTIMES
@@ -56,6 +58,7 @@ AT_HOME = (
 
 VIEW = _all(may(each, *READ) for each in (JOBS, PODS, EVENTS, WORKLOADS, LOCAL_QUEUES)) | {
     Right("", "pods/log", "get"),
+    *may(EXPLANATIONS, "create"),  # It is a question, and is never stored.
     Right(visibility.GROUP, "localqueues/pendingworkloads", "get"),
 }
 """To follow jobs in a namespace."""
@@ -63,6 +66,7 @@ SUBMIT = VIEW | may(JOBS, *WRITE)
 ADMINISTER = (
     SUBMIT
     | _all(may(each.resource, *READ, *WRITE) for each in KUEUE_KINDS)
+    | may(USAGE_RECORDS, *READ, "delete")
     | {Right(visibility.GROUP, "clusterqueues/pendingworkloads", "get")}
 )
 

@@ -101,9 +101,9 @@ class Access:
         scope = f'in the namespace "{where}"' if (where := attributes.get("namespace")) else "at the cluster scope"
         await self._allow(caller, {"resourceAttributes": {"verb": "get", **attributes}}, f"{what} {scope}")
 
-    async def may_create(self, caller: Caller, resource: Resource[Object], namespace: str) -> bool:
+    async def may(self, verb: str, caller: Caller, resource: Resource[Object], namespace: str) -> bool:
         what = {"group": resource.group, "version": resource.version, "resource": resource.plural}
-        return await self._may(caller, {"resourceAttributes": {"verb": "create", "namespace": namespace, **what}})
+        return await self._may(caller, {"resourceAttributes": {"verb": verb, "namespace": namespace, **what}})
 
     async def _allow(self, caller: Caller, action: Json, what: str) -> None:
         if not await self._may(caller, action):

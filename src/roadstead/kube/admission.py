@@ -15,6 +15,7 @@ class Request(Model):
     uid: str
     name: str = ""
     namespace: str = ""
+    dry_run: bool = False
     user_info: Caller = msgspec.field(default_factory=Caller)
     object: msgspec.Raw = msgspec.Raw(b"null")
     old_object: msgspec.Raw = msgspec.Raw(b"null")

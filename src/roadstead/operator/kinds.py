@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from roadstead.api.batch import JOBS
@@ -9,6 +10,7 @@ from roadstead.api.crd import CustomKind
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.openapi import TemplateSchema
+from roadstead.api.own.crds import OWN_KINDS
 from roadstead.kinds.deployment.adapter import QueuedDeployment
 from roadstead.kinds.job.adapter import BatchJob
 from roadstead.kinds.served import Served, Yard
@@ -17,7 +19,9 @@ from roadstead.kube.admission import Hook, in_all_versions
 from roadstead.kube.client import Client
 from roadstead.kube.writer import Writer
 from roadstead.operator.families import Family, Mode, families
+from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.foresight.drafts import warnings
 from roadstead.queueing.jobs.controller import JobController
 from roadstead.queueing.jobs.default_queue import DefaultQueueMarker
 from roadstead.queueing.jobs.elastic_pods import ElasticPods
@@ -40,13 +44,17 @@ PLAIN_PODS = "pod"
 
 def crds(settings: Configuration) -> tuple[CustomKind, ...]:
     """Those of queueing, and of the kinds that are managed."""
-    return *KUEUE_KINDS, *(
-        crd for family, mode in families(settings).items() if mode == "manage" for crd in family.crds
+    return (
+        *KUEUE_KINDS,
+        *OWN_KINDS,
+        *(crd for family, mode in families(settings).items() if mode == "manage" for crd in family.crds),
     )
 
 
 class Kinds:
-    def __init__(self, client: Client, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
+    def __init__(
+        self, client: Client, catalog: Catalog, admitter: Admitter, writer: Writer, settings: Configuration
+    ) -> None:
         self._guarded = False
         yard = Yard(client, catalog.cache, writer, settings.roadstead, settings.namespace, lambda: self._guarded)
         modes = {family: mode for family, mode in families(settings).items() if mode != "off"}
@@ -84,7 +92,7 @@ class Kinds:
         self._hooks: list[Hook[Any]] = []
         for kind in kinds:
             name = kind.name if kind.name in declared else kind.resource.kind.lower()
-            self._hooks += job_hooks(kind, policy, catalog.workloads, name)
+            self._hooks += job_hooks(kind, policy, catalog.workloads, name, partial(warnings, catalog, admitter, kind))
 
         parents = Parents(catalog, policy, (k for k in queueable if isinstance(k, PodParent) and k.name in enabled))
         if parents.kinds or PLAIN_PODS in enabled:

@@ -15,6 +15,7 @@ from roadstead.api.kueue.multikueue import WORKER_CLUSTERS
 from roadstead.api.kueue.topology import TOPOLOGIES
 from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.nodes import NODES
+from roadstead.api.own.usage import USAGE_RECORDS
 from roadstead.api.pods import PODS
 from roadstead.api.provisioning import POD_TEMPLATES, PROVISIONING_REQUESTS
 from roadstead.api.rbac import READ, Right, may
@@ -39,6 +40,7 @@ def for_queueing() -> set[Right]:
         *(may(each, "delete") for each in (PODS, JOBS, STATEFUL_SETS)),  # Retention deletes jobs.
         # Where owner references are checked, this is the right to be waited for by an owner's deletion.
         *(may(each, "update", subresource="finalizers") for each in (WORKLOADS, JOBS, PODS, STATEFUL_SETS)),
+        may(USAGE_RECORDS, *READ, "create", "patch"),
         may(EVENTS, "create", "patch"),
         {Right("authentication.k8s.io", "tokenreviews", "create")},
         {Right("authorization.k8s.io", "subjectaccessreviews", "create")},

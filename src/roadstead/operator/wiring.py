@@ -7,6 +7,7 @@ from typing import Any
 from roadstead.api.kueue.configuration import Configuration, Metrics
 from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.openapi import TemplateSchema
+from roadstead.kube.access import Access
 from roadstead.kube.admission import Hook
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
@@ -20,6 +21,7 @@ from roadstead.operator.metrics.series import Series
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.dispatch.wiring import Dispatch
+from roadstead.queueing.foresight.explainer import Explainer
 from roadstead.queueing.hooks import kueue_hooks
 from roadstead.queueing.milestones import Milestones
 from roadstead.queueing.priorities import PriorityController
@@ -27,6 +29,7 @@ from roadstead.queueing.queues import QueueControllers
 from roadstead.queueing.topology.placer import Placer
 from roadstead.queueing.topology.survey import Survey
 from roadstead.queueing.topology.ungater import Ungater
+from roadstead.queueing.usage.meter import Meter
 from roadstead.queueing.visibility.positions import Positions
 from roadstead.queueing.workloads.wiring import workload_controllers
 
@@ -38,11 +41,16 @@ class Standby:
         self.cache = Cache(client)
         writer = Writer(client, self.cache)
         writer.idle = True
-        self.hooks = _hooks(Kinds(client, Catalog(self.cache), writer, settings), templates)
+        catalog = Catalog(self.cache)
+        admitter = Admitter(catalog, writer, settings)  # It decides nothing, but can be asked.
+        Survey(catalog, admitter)
+        kinds = Kinds(client, catalog, admitter, writer, settings)
+        explainer = Explainer(catalog, admitter, Meter(catalog, admitter, writer), Access(client), kinds.queued)
+        self.hooks = _hooks(kinds, explainer, templates)
 
 
-def _hooks(kinds: Kinds, templates: TemplateSchema) -> list[Hook[Any]]:
-    return [*kueue_hooks(templates), *kinds.hooks(templates)]
+def _hooks(kinds: Kinds, explainer: Explainer, templates: TemplateSchema) -> list[Hook[Any]]:
+    return [*kueue_hooks(templates), explainer.hook, *kinds.hooks(templates)]
 
 
 class Operator:
@@ -53,7 +61,9 @@ class Operator:
         self._writer = writer = Writer(client, self.cache, may_write, margin)
         self._catalog = catalog = Catalog(self.cache)
         self._admitter = admitter = Admitter(catalog, writer, settings)
-        self._kinds = Kinds(client, catalog, writer, settings)
+        self._kinds = Kinds(client, catalog, admitter, writer, settings)
+        self._usage = Meter(catalog, admitter, writer)
+        self._explainer = Explainer(catalog, admitter, self._usage, Access(client), self._kinds.queued)
         survey = Survey(catalog, admitter)
         placer = Placer(catalog, admitter, survey, writer)
         self._queues = QueueControllers(catalog, admitter, writer)
@@ -63,6 +73,8 @@ class Operator:
             Ungater(catalog, survey, placer, writer).controller,
             *workload_controllers(catalog, admitter, writer, settings),
             PriorityController(catalog, writer).controller,
+            admitter.intake.dependencies.controller,
+            self._usage.controller,
             *self._queues.controllers,
             *self._kinds.controllers,
             *self._dispatch.controllers,
@@ -79,7 +91,7 @@ class Operator:
         return gauges, recorder.series, Backlog(self._writer)
 
     def hooks(self, templates: TemplateSchema) -> list[Hook[Any]]:
-        return _hooks(self._kinds, templates)
+        return _hooks(self._kinds, self._explainer, templates)
 
     async def furnish(self, *, local: bool) -> None:
         """Wait for the objects that users count on, such as the built-in runtimes. `run` must have been started."""
@@ -96,6 +108,7 @@ class Operator:
 
     async def run(self) -> None:
         """Decide and write. The cache must be filled first: until then, quota that is held would look free."""
+        self._usage.tell_budgets()
         async with asyncio.TaskGroup() as group:
             group.create_task(self._admitter.run())
             group.create_task(self._writer.run())

@@ -21,7 +21,8 @@ from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object
 from roadstead.kube.controller import SLICE
 from roadstead.kube.writer import Writer
-from roadstead.queueing.catalog import Catalog, relabelled, respecified
+from roadstead.queueing.catalog import Catalog, relabelled, repoliced, respecified
+from roadstead.queueing.dependencies import Dependencies
 from roadstead.queueing.intake import Intake, Wait
 from roadstead.scheduling.decisions import Admit, Decision, Explain, Preempt
 from roadstead.scheduling.demand import Request
@@ -48,7 +49,7 @@ class Explanation:
 class Admitter:
     def __init__(self, catalog: Catalog, writer: Writer, settings: Configuration) -> None:
         self.scheduler = scheduler = Scheduler(Rules.of(settings))
-        self.intake = Intake(catalog, settings, self._reshape)
+        self.intake = Intake(catalog, settings, Dependencies(catalog, writer, self._reconsider), self._reshape)
         self.admissions: dict[str, Admit] = {}
         self.preemptions: dict[str, Preempt] = {}
         self.on_workload: Callable[[str], None] = lambda key: None
@@ -108,15 +109,23 @@ class Admitter:
     def _step(self) -> bool:
         """False if there is nothing to do."""
         if self._outdated:
-            key, _ = self._outdated.popitem(last=False)
-            if (workload := self._catalog.workloads.get(key)) and not workload.admission:
-                self._take_in(key, workload)
-                self.on_workload(key)
+            self._take_in_again()
             return True
         decisions = self._round()
         for decision in decisions or ():
             self._assume(decision)
         return decisions is not None
+
+    def catch_up(self) -> None:
+        """Tell the scheduler all that is known, without a round. A standby does no more than this."""
+        while self._outdated:
+            self._take_in_again()
+
+    def _take_in_again(self) -> None:
+        key, _ = self._outdated.popitem(last=False)
+        if (workload := self._catalog.workloads.get(key)) and not workload.admission:
+            self._take_in(key, workload)
+            self.on_workload(key)
 
     def _round(self) -> list[Decision] | None:
         began, attempts = time.perf_counter(), self.scheduler.attempts
@@ -201,7 +210,7 @@ class Admitter:
         self._set(self.scheduler.set_check, name, old if old and new and old.active == new.active else None, new)
 
     def _cluster_queue_changed(self, name: str, old: ClusterQueue | None, new: ClusterQueue | None) -> None:
-        self._set(self.scheduler.set_queue, name, old, new)
+        self._set(self.scheduler.set_queue, name, None if repoliced(old, new) else old, new)
         if not (old and new and old.spec.namespace_selector == new.spec.namespace_selector):
             self._reconsider(each.key for each in self._catalog.waiting_in(name))
         elif respecified(old, new):
@@ -243,6 +252,8 @@ class Admitter:
         """No write that was sent for an earlier version of `workload` can land any more."""
         self._stirred.set()
         self._requests.pop(key, None)
+        if workload is None:
+            self._outdated.pop(key, None)
         admit = self.admissions.pop(key, None)
         preempt = self.preemptions.pop(key, None)
         if workload and (quota := workload.quota):

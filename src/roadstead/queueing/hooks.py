@@ -50,7 +50,7 @@ def kueue_hooks(templates: TemplateSchema) -> list[Hook[Any]]:
     return [
         _checking(RESOURCE_FLAVORS, validate_flavor),
         _checking(COHORTS, validate_cohort),
-        _checking(CLUSTER_QUEUES, validate_cluster_queue),
+        replace(_checking(CLUSTER_QUEUES, validate_cluster_queue), condition=differs("spec", "metadata.annotations")),
         _checking(LOCAL_QUEUES, validate_local_queue),
         Hook("new-workload", WORKLOADS, review_new_workload, ("CREATE",), mutating=True),
         Hook("own-workload", WORKLOADS, review_own_workload, ("CREATE",), mutating=True, own_writes=True),

@@ -10,6 +10,7 @@ from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
 from roadstead.queueing.catalog import Catalog
+from roadstead.queueing.dependencies import Dependencies
 from roadstead.queueing.devices.pricing import DevicePricing, UnknownCharge
 from roadstead.scheduling.demand import Request
 from roadstead.scheduling.workloads import Surroundings, request_of
@@ -30,9 +31,16 @@ def wants_quota(workload: Workload) -> bool:
 
 
 class Intake:
-    def __init__(self, catalog: Catalog, settings: Configuration, on_change: Callable[[Iterable[str]], None]) -> None:
+    def __init__(
+        self,
+        catalog: Catalog,
+        settings: Configuration,
+        dependencies: Dependencies,
+        on_change: Callable[[Iterable[str]], None],
+    ) -> None:
         """`on_change` is called with the namespaces whose pods' devices may now cost something else."""
         self._devices = DevicePricing(catalog.cache, settings.resources, on_change)
+        self.dependencies = dependencies
         self._resources = settings.resources
         self._timeouts_requeue = settings.wait_for_pods_ready.requeuing_strategy.timestamp == "Eviction"
         self._catalog = catalog
@@ -42,7 +50,7 @@ class Intake:
         """What shapes the pods of this namespace has changed."""
         self._surroundings.pop(namespace, None)
 
-    def request(self, workload: Workload) -> Request | Wait | None:
+    def request(self, workload: Workload, *, heed_dependencies: bool = True) -> Request | Wait | None:
         """None if it does not ask for quota just now, and its conditions already tell why."""
         catalog, namespace, name = self._catalog, workload.metadata.namespace, workload.spec.queue_name
         if not wants_quota(workload):
@@ -67,6 +75,8 @@ class Intake:
             return Wait(
                 "Pending", f"Namespace {namespace} doesn't match the namespaceSelector of ClusterQueue {name}{hint}"
             )
+        if heed_dependencies and (hindrance := self.dependencies.hindrance(workload)):
+            return Wait(*hindrance)
         if not workload.spec.pod_sets:
             return _inadmissible("It has no pod sets")
         try:

@@ -105,6 +105,12 @@ rules:
   - update
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
   - sparkoperator.k8s.io
   resources:
   - sparkapplications
@@ -257,6 +263,12 @@ rules:
   - update
   - watch
 - apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
+- apiGroups:
   - sparkoperator.k8s.io
   resources:
   - sparkapplications
@@ -383,6 +395,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - roadstead.dev
+  resources:
+  - explanations
+  verbs:
+  - create
 - apiGroups:
   - sparkoperator.k8s.io
   resources:

@@ -12,8 +12,9 @@ from roadstead.api.core import ResourceList, read_template
 from roadstead.api.kueue.multikueue import OUT_OF_REACH
 from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, JOB_UID_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
-from roadstead.api.meta import Object, OwnerReference, Resource, find_condition
+from roadstead.api.meta import Object, Resource, find_condition
 from roadstead.api.model import Model, encode
+from roadstead.api.own.terms import job_of
 from roadstead.api.quantity import from_units, to_units
 from roadstead.cli.summaries.reader import Forbidden, Reader
 from roadstead.queueing.jobs.blueprint import PART_ANNOTATION
@@ -105,20 +106,13 @@ def _unclaimed(gated: Iterable[QueuedPod], workloads: Iterable[Workload]) -> Ite
     return groups.values()
 
 
-def _job_of(workload: Workload) -> OwnerReference | None:
-    """Kueue does not make a StatefulSet the controller of its Workload."""
-    meta = workload.metadata
-    owners = meta.owner_references if GROUP_WORKLOAD_ANNOTATION in meta.annotations else ()
-    return meta.controller or next((each for each in owners if each.kind != QUEUED_PODS.kind), None)
-
-
 def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
     """By the UID of its job, or for a group its own. A job can also own a finished one, or a slice that still waits."""
 
     def holder(workload: Workload) -> str:
         if PART_ANNOTATION in workload.metadata.annotations:
             return workload.metadata.labels.get(JOB_UID_LABEL, workload.metadata.uid)
-        job = None if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else _job_of(workload)
+        job = None if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else job_of(workload)
         return (job or workload.metadata).uid
 
     ordered = sorted(workloads, key=lambda each: (not each.holds("Finished"), bool(each.quota), _created(each)))
@@ -131,7 +125,7 @@ def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
 
 
 def summarize_workload(workload: Workload) -> JobSummary:
-    owner, admission = _job_of(workload), workload.admission
+    owner, admission = job_of(workload), workload.admission
     unowned = POD_GROUP if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else WORKLOADS.kind
     state, message = _state(workload)
     flavors: dict[str, set[str]] = {}

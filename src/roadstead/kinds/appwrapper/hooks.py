@@ -90,7 +90,7 @@ class WrapperHooks:
     async def _check_rights(self, user: Caller, parts: Sequence[Part]) -> list[FieldError]:
         async def check(part: Part) -> FieldError | None:
             resource, namespace = self._allowed[part.type], part.wrapper.metadata.namespace
-            if await self._access.may_create(user, resource, namespace):
+            if await self._access.may("create", user, resource, namespace):
                 return None
             problem = f"{user.username} may not create {resource.qualified_name} in {namespace}, and so cannot wrap one"
             return FieldError(f"{part.path}.{ROOT}", problem)

@@ -1,5 +1,6 @@
 """A Job in another cluster. The API server is strict about the status of one that it does not manage."""
 
+from roadstead.api.batch import JOB_CONTROLLER
 from roadstead.api.embedded import within
 from roadstead.api.kueue.names import MIN_PARALLELISM_ANNOTATION
 from roadstead.api.model import Json
@@ -38,6 +39,4 @@ def _status(job: Json, theirs: Json) -> Json:
     return {name: value for name, value in status.items() if value}
 
 
-PASSAGE = Passage(
-    "kubernetes.io/job-controller", left_behind=("spec.ttlSecondsAfterFinished",), pack=_pack, mirror=_status
-)
+PASSAGE = Passage(JOB_CONTROLLER, left_behind=("spec.ttlSecondsAfterFinished",), pack=_pack, mirror=_status)

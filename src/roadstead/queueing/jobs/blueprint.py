@@ -8,6 +8,7 @@ from roadstead.api.kueue.validation_workload import admission_gates
 from roadstead.api.kueue.workload import PodSet, ReclaimablePod, Workload, WorkloadSpec, is_elastic
 from roadstead.api.meta import Object, OwnerReference, Resource
 from roadstead.api.model import Json
+from roadstead.api.own.names import JOB_ANNOTATIONS
 from roadstead.queueing.jobs.kind import Scrutiny
 from roadstead.queueing.jobs.templates import copy_for_workload, same_demand, same_template, started
 from roadstead.queueing.jobs.terms import passed_on, queue_of, time_limit
@@ -80,10 +81,17 @@ def annotation_updates(workload: Workload, job: Object) -> Json:
         for key, value in wanted.items()
         if key != ADMISSION_GATED_BY_ANNOTATION and present.get(key) != value
     }
+    changes |= own_term_updates(workload, job)
     gates = admission_gates(workload)
     if (closed := [each for each in gates if each in admission_gates(job)]) != gates:
         changes[ADMISSION_GATED_BY_ANNOTATION] = ",".join(closed) or None
     return changes
+
+
+def own_term_updates(workload: Workload, job: Object) -> Json:
+    """Our own annotations follow the job at any time."""
+    wanted, present = job.metadata.annotations, workload.metadata.annotations
+    return {key: wanted.get(key) for key in JOB_ANNOTATIONS if wanted.get(key) != present.get(key)}
 
 
 def misfit(

@@ -1,5 +1,6 @@
 """The admission hooks of a job kind: a queued job is born suspended, and cannot change its terms while it runs."""
 
+from collections.abc import Callable
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -18,7 +19,13 @@ from roadstead.queueing.jobs.templates import Additions, reshape
 from roadstead.queueing.jobs.validation import known_pod_sets, review_job
 
 
-def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Workload], name: str) -> list[Hook[Any]]:
+def job_hooks(
+    kind: JobKind[ObjectT],
+    policy: JobPolicy,
+    workloads: Store[Workload],
+    name: str,
+    warn: Callable[[ObjectT], list[str]],
+) -> list[Hook[Any]]:
     """Their names end in `name`, which no other kind may have."""
 
     # On creation one hook both checks and suspends, which halves the calls.
@@ -31,7 +38,8 @@ def job_hooks(kind: JobKind[ObjectT], policy: JobPolicy, workloads: Store[Worklo
         if errors := list(islice(review_job(kind, policy, job, None), MAX_ERRORS)):
             return Verdict(errors)
         changes = combined({"metadata": {"labels": labels}} if labels else {}, handed_over)
-        return Verdict(changes=combined(changes, _held(kind, policy, job)))
+        warnings = warn(job) if policy.stands_alone(job) else []
+        return Verdict(changes=combined(changes, _held(kind, policy, job)), warnings=warnings)
 
     def changed(asked: Review[ObjectT]) -> Verdict:
         if kind.only_abroad and kind.exempt(asked.new):

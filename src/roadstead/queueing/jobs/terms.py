@@ -13,6 +13,8 @@ from roadstead.api.kueue.names import (
 from roadstead.api.kueue.validation_workload import check_gates, check_gates_only_go
 from roadstead.api.kueue.workload import is_elastic
 from roadstead.api.meta import FieldError, Object
+from roadstead.api.own.names import JOB_ANNOTATIONS
+from roadstead.api.own.terms import check_own_terms
 from roadstead.queueing.jobs.spelling import MAX_INT32, read_positive
 
 _ELASTIC = entry("metadata.annotations", ELASTIC_JOB_ANNOTATION)
@@ -37,7 +39,9 @@ def passed_on(job: Object) -> dict[str, str]:
     return {
         key: value
         for key, value in job.metadata.annotations.items()
-        if key.startswith(PROVISIONING_PREFIX) or (key == ADMISSION_GATED_BY_ANNOTATION and value)
+        if key.startswith(PROVISIONING_PREFIX)
+        or key in JOB_ANNOTATIONS
+        or (key == ADMISSION_GATED_BY_ANNOTATION and value)
     }
 
 
@@ -54,6 +58,7 @@ def check_terms(job: Object) -> Errors:
     if is_elastic(job) and prebuilt_name(job):
         yield FieldError(_ELASTIC, f"cannot be combined with {PREBUILT_WORKLOAD}")
     yield from check_gates(job)
+    yield from check_own_terms(job)
 
 
 def review_terms(job: Object, old: Object | None, *, running: bool, rest: str = "the job is suspended") -> Errors:

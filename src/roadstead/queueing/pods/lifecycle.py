@@ -14,6 +14,7 @@ from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, IN_USE_FINALIZE
 from roadstead.api.kueue.workload import WORKLOADS, ReclaimablePod, Workload
 from roadstead.kube.effects import Effect, Priority, Wake, Write, delete, event, patch, set_finalizer
 from roadstead.queueing.jobs import upkeep
+from roadstead.queueing.jobs.blueprint import own_term_updates
 from roadstead.queueing.jobs.driver import RETRY
 from roadstead.queueing.jobs.kind import Outcome
 from roadstead.queueing.jobs.readiness import report_readiness
@@ -123,6 +124,8 @@ class Lifecycle:
         yield from fitting.steps()
         if subject := visit.subject(self._pods):
             yield from upkeep.news(*subject, workload)
+            if not prebuilt_name(subject[1]) and (changes := own_term_updates(workload, subject[1])):
+                yield patch(WORKLOADS, workload, {"metadata": {"annotations": changes}}, Priority.JOB)
 
         evicted, quota, hold = workload.holds("Evicted"), workload.quota, fitting.reason_to_hold
         if evicted:

@@ -1,0 +1,1 @@
+"""Answers users' questions about jobs that wait."""

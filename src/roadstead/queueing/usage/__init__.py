@@ -1,0 +1,1 @@
+"""Counts what queues use, in the cluster."""
