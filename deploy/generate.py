@@ -13,6 +13,7 @@ from typing import Any
 from roadstead.api.kueue.configuration import API_VERSION, KIND
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.model import Json
+from roadstead.api.own.crds import OWN_KINDS
 from roadstead.api.rbac import READ, WRITE, Right, rules
 from roadstead.installation import manifests, roles
 from roadstead.installation.manifests import Choices
@@ -34,7 +35,7 @@ def files() -> dict[str, str]:
 
 
 def _definitions(plan: Plan, namespace: str) -> dict[str, list[Json]]:
-    kinds = {"kueue": KUEUE_KINDS} | {family.name: family.crds for family in plan.managed}
+    kinds = {"kueue": KUEUE_KINDS, "roadstead": OWN_KINDS} | {family.name: family.crds for family in plan.managed}
     return {name: [manifests.definition(each, namespace) for each in crds] for name, crds in kinds.items()}
 
 

@@ -10,6 +10,7 @@ import yaml
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.crds import KUEUE_KINDS
 from roadstead.api.openapi import DOCUMENTS
+from roadstead.api.own.crds import OWN_KINDS
 from roadstead.operator.kinds import crds
 from tests.support.shared import shared
 
@@ -30,6 +31,9 @@ BELOW = {"items": "[]", "additionalProperties": "{}"}
 def upstream(group, plural):
     text = shared(f"upstream/crds/{group}_{plural}.yaml").read_text()
     return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+INHERITED = [each for each in crds(Configuration()) if each not in OWN_KINDS]
 
 
 def differences(ours, theirs):
@@ -93,7 +97,7 @@ def unequal(ours, theirs, path, keys):
             yield f"{path}: {key} is {mine!r}, upstream has {other!r}"
 
 
-@pytest.mark.parametrize("kind", crds(Configuration()), ids=lambda kind: kind.resource.qualified_name)
+@pytest.mark.parametrize("kind", INHERITED, ids=lambda kind: kind.resource.qualified_name)
 def test_the_crd_has_upstreams_shape(kind):
     found = differences(kind.manifest(WEBHOOK), upstream(kind.resource.group, kind.resource.plural))
     assert [each for each in found if not (kind.resource.group == "ray.io" and WIDER_V1ALPHA1.fullmatch(each))] == []
@@ -113,7 +117,7 @@ def test_what_is_left_opaque_is_the_type_of_kubernetes_that_upstream_has_there(k
     for path in DOCUMENTS:
         known |= json.loads(kubectl("get", f"--raw={path}"))["components"]["schemas"]
     found = []
-    for kind in crds(Configuration()):
+    for kind in INHERITED:
         theirs = {
             each["name"]: each for each in upstream(kind.resource.group, kind.resource.plural)["spec"]["versions"]
         }

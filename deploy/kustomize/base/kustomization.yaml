@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
 - webhooks.yaml
 - crds/kueue.yaml
+- crds/roadstead.yaml
 - crds/jobset.yaml
 - crds/trainjob.yaml
 - crds/pytorchjob.yaml
