@@ -113,3 +113,19 @@ async def test_a_win_whose_answer_is_lost_is_found_out(client, proxy, patient, l
 async def test_a_missing_namespace_is_reported_instead_of_waited_for(admin, patient):
     with pytest.raises(ApiError, match='namespaces "absent" not found'):
         await Election(admin, replace(patient, namespace="absent")).win()
+
+
+async def test_a_cancellation_that_comes_just_as_a_renewal_ends_is_not_lost(client, patient):
+    election = Election(client, patient)
+    await election.win()
+    renew, renewals = election.attempt, []
+
+    async def renew_and_be_cancelled():
+        renewals.append(await renew())
+        assert len(renewals) == 1, "it has gone on renewing"
+        asyncio.get_running_loop().call_soon(holding.cancel)
+
+    election.attempt = renew_and_be_cancelled
+    holding = asyncio.create_task(election.hold())
+    with pytest.raises(asyncio.CancelledError):
+        await holding

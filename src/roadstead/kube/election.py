@@ -74,7 +74,8 @@ class Election:
         while self.leading():
             await asyncio.sleep(self._terms.period)
             with suppress(TimeoutError, ApiError):
-                await asyncio.wait_for(self.attempt(), self._safe_until - time.monotonic())
+                async with asyncio.timeout(self._safe_until - time.monotonic()):
+                    await self.attempt()
         raise RoadsteadError(f"The Lease {self._terms.name} could not be renewed in time; start the operator again.")
 
     async def resign(self) -> None:

@@ -41,7 +41,8 @@ async def run_plugin(plugin: ExecPlugin, cluster: Cluster) -> Grant:
         hint = " ".join(plugin.install_hint.split()).rstrip(".") or "install it, or correct the kubeconfig"
         raise KubeconfigError(f"{who} cannot be run ({getattr(error, 'strerror', error)}); {hint}.") from None
     try:
-        output, _ = await asyncio.wait_for(process.communicate(), TIMEOUT)
+        async with asyncio.timeout(TIMEOUT):
+            output, _ = await process.communicate()
     except TimeoutError:
         raise KubeconfigError(f"{who} gave no answer in {TIMEOUT} s; run it by hand to see why.") from None
     finally:

@@ -178,7 +178,8 @@ class Startup:
         if needs_ready and not reached_before:
             # No call can arrive before we say that we are ready, so all that needs no call is done before that.
             with suppress(TimeoutError):
-                await asyncio.wait_for(cache.filled(), HEAD_START)
+                async with asyncio.timeout(HEAD_START):
+                    await cache.filled()
                 await persistently(lambda: webhooks.registry.announce(hooks))
             self._probes.hindrance = ""
             await persistently(conversion.reached)

@@ -70,7 +70,8 @@ class Webhooks:
             group.create_task(cache.run())
             while True:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), CHECK_SECONDS)
+                    async with asyncio.timeout(CHECK_SECONDS):
+                        await self._changed.wait()
                 self._changed.clear()
                 try:
                     await self._tend()

@@ -45,7 +45,9 @@ async def _pass_on(near: Duplex) -> None:
     original = near[1].get_extra_info("socket").getsockopt(socket.SOL_IP, _SO_ORIGINAL_DST, 16)
     port, address = struct.unpack_from("!2xH4s", original)
     if host := destination(IPv4Address(address)):
-        await splice(near, await asyncio.wait_for(asyncio.open_connection(host, port), CONNECT_SECONDS))
+        async with asyncio.timeout(CONNECT_SECONDS):
+            far = await asyncio.open_connection(host, port)
+        await splice(near, far)
 
 
 def _redirect(port: int) -> None:

@@ -123,7 +123,8 @@ class Ingresses:
     async def _pass_on(self, near: Duplex) -> None:
         """A connection carries one request, or what that is upgraded to, so only its first lines are read here."""
         try:
-            head = await asyncio.wait_for(near[0].readuntil(b"\r\n\r\n"), HEAD_SECONDS)
+            async with asyncio.timeout(HEAD_SECONDS):
+                head = await near[0].readuntil(b"\r\n\r\n")
             first, *lines = head.decode("latin-1").split("\r\n")[:-2]
             method, target, version = first.split(" ")
         except (asyncio.LimitOverrunError, ValueError):

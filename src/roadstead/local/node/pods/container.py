@@ -190,7 +190,8 @@ class ContainerRun:
         """Unless its pod is being stopped anyway, with a grace period of its own."""
         if not self._place.stopping.is_set():
             with suppress(TimeoutError):
-                await asyncio.wait_for(self.stop(), grace or self._place.pod.spec.termination_grace_period_seconds)
+                async with asyncio.timeout(grace or self._place.pod.spec.termination_grace_period_seconds):
+                    await self.stop()
             await self.kill()
 
     async def _last_words(self, code: int) -> str:

@@ -56,7 +56,8 @@ class Minder:
             await asyncio.sleep(due - loop.time())
             due = loop.time() + probe.period_seconds
             try:
-                problem = await asyncio.wait_for(self._actor.perform(probe), probe.timeout_seconds)
+                async with asyncio.timeout(probe.timeout_seconds):
+                    problem = await self._actor.perform(probe)
             except TimeoutError:
                 problem = f"no answer within {probe.timeout_seconds} s"
             if problem:

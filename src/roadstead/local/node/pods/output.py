@@ -93,6 +93,7 @@ class Output:
                     grown = self._grown
                     yield []
                     with suppress(TimeoutError):
-                        await asyncio.wait_for(grown.wait(), 1)
+                        async with asyncio.timeout(1):
+                            await grown.wait()
                 else:
                     return
