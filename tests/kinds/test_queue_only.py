@@ -87,7 +87,7 @@ def resumed(team, job):
 
 
 def test_nothing_of_upstreams_is_installed_or_hooked(plane, team):
-    assert plane.installed == {"kueue.x-k8s.io"}
+    assert plane.installed == {"kueue.x-k8s.io", "roadstead.dev"}
     assert team.api.list("ClusterTrainingRuntime") == []
     hooks = [
         each["name"].removesuffix(".roadstead.dev")

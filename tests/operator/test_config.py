@@ -279,7 +279,7 @@ def test_broken_yaml_names_the_line(problem):
 
 def test_size_depth_and_aliases_are_bounded(problem):
     assert "larger than 256 KiB" in problem("#" * MAX_BYTES)
-    assert "nested more than" in problem("tls: " + "[" * 600)
+    assert "nested more than" in problem("tls: " + "[" * 600 + "]" * 600)
     assert "nested more than" in problem("tls: &loop [*loop]")
     doubling = "".join(f"k{n + 1}: &k{n + 1} [*k{n}, *k{n}]\n" for n in range(30))
     assert "once aliases are expanded" in problem("k0: &k0 a\n" + doubling)

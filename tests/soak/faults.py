@@ -119,12 +119,26 @@ class Faults:
     def _in_the_dark(self, path="^(?!.*/leases)"):
         """Pods change unseen, and then the watches break, so the operator must take up from a point in the past."""
         self._dusk = time.monotonic()
-        with self._proxy.pause_watches(path) as paused:
-            self._rig.until("a pod to change", lambda: any("/pods" in each.path for each in paused.hits))
+        with self._pod_change_held_back(path):
             seen = self._rig.store.position
             self._rig.until("the history to move on", lambda: self._rig.store.position > seen + 2)
             yield
             self._proxy.cut_watches(path)
+
+    def _pod_change_held_back(self, path):
+        """If the last pod has just ended, none changes until the operator has seen that. So it is let see, at times."""
+        for _ in range(20):
+            with ExitStack() as stack:
+                paused, give_up_at = stack.enter_context(self._proxy.pause_watches(path)), time.monotonic() + 5
+
+                def changed(paused=paused):
+                    return any("/pods" in each.path for each in paused.hits)
+
+                self._rig.until("a pod to change", lambda at=give_up_at: changed() or time.monotonic() > at)
+                if changed():
+                    return stack.pop_all()
+            self._weather(1)
+        raise Failure("No pod changes, although the operator is let see all that happens.")
 
     def _relisted(self, path):
         def expired():
