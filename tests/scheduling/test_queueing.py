@@ -170,3 +170,12 @@ def test_one_that_can_shrink_is_told_what_its_smallest_size_waits_for(world):
     world.submit("first", "team", cpu=4)
     world.submit("flexible", "team", count=8, at_least=2, cpu=1)
     assert world.why("flexible") == "pod set main: insufficient unused quota for cpu in flavor default (it needs 2)"
+
+
+def test_a_workload_that_was_short_of_one_flavor_is_tried_on_a_new_one(world):
+    world.flavor("spare")
+    world.queue("q", on("default", cpu=1))
+    world.submit("first", "q", cpu=1)
+    world.submit("second", "q", cpu=1)
+    world.queue("q", on("default", cpu=1), on("spare", cpu=1))
+    assert world.flavor_of("second") == "spare"

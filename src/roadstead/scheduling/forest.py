@@ -251,7 +251,7 @@ def _reset(queue: Queue, member: _Member) -> None:
     if not member.policy.budget:
         queue.purse = Purse()
     waitlist = queue.waitlist
-    waitlist.wake()
+    waitlist.doubt()
     for waiter in waitlist:
         waiter.positions = FROM_THE_TOP
         waitlist.step_back(waiter)

@@ -41,6 +41,8 @@ class Tree:
         self.budgeted = [each for each in queues if each.policy.budget]
         self.backfilling = [each for each in queues if each.policy.backfill]
         self.promises_moved = False
+        # Only here can a try that must fail be left out. Among several queues it takes a turn, which bears on others.
+        self._plain = len(queues) == 1 and queues[0].spec.preemption.within_cluster_queue == "Never"
         self.lively: dict[Queue, None] = {}  # an ordered set of the queues that may have someone to try
         self.claims: dict[str, Claim] = {}
         self.unexplained: dict[str, None] = {}
@@ -93,9 +95,7 @@ class Tree:
                 self._wake(queue)
 
     def _wake(self, queue: Queue) -> None:
-        # Among several queues, even a try that fails takes a turn, and so bears on who gets what.
-        alone = len(self.queues) == 1 and queue.spec.preemption.within_cluster_queue == "Never"
-        queue.waitlist.wake(queue.still_short if alone else None)
+        queue.waitlist.wake(queue.still_short if self._plain else None)
         self.lively[queue] = None
 
     def begin_round(self, now: float) -> None:
@@ -105,6 +105,8 @@ class Tree:
             self.promises_moved = False
             for queue in (each for each in self.backfilling if len(each.waitlist) and not each.inactive):
                 self._wake(queue)
+        if self._plain and not self.queues[0].strict:
+            self.queues[0].waitlist.pass_over(self.queues[0].still_short)
         for queue in self.budgeted:
             queue.purse.advance(queue.policy, now)
 

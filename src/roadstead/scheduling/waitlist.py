@@ -27,6 +27,7 @@ class Batch:
     ranks: list[Rank] = field(default_factory=list)
     parked: bool = False
     obstacles: tuple[Obstacle, ...] = ()
+    proven: bool = False  # its obstacles were found under the present settings
     shortest: float = math.inf  # none in it has a lower time limit
 
 
@@ -144,6 +145,7 @@ class Waitlist:
             self._hide(batch)
             batch.parked = True
             self._parked.add(batch)
+        batch.proven = True
         changed = batch.obstacles != waiter.obstacles
         batch.obstacles, waiter.obstacles, waiter.positions = waiter.obstacles, (), FROM_THE_TOP
         return [rank[-1] for rank in batch.ranks] if changed else []
@@ -155,6 +157,23 @@ class Waitlist:
                 batch.parked = False
                 self._show(batch)
                 self._parked.remove(batch)
+
+    def pass_over(self, in_vain: Callable[[Request, tuple[Obstacle, ...]], bool]) -> None:
+        """Park the batches at the head that are sure to fail again, without trying them."""
+        while (
+            (head := self.head()) and (batch := head.batch) and batch.proven and not (head.positions or head.obstacles)
+        ):
+            if not in_vain(head.request, batch.obstacles):
+                return
+            self._hide(batch)
+            batch.parked = True
+            self._parked.add(batch)
+
+    def doubt(self) -> None:
+        """The settings have changed, so every batch must be tried anew."""
+        self.wake()
+        for batch in self._batches.values():
+            batch.proven = False
 
     def _shape(self, waiter: Waiter) -> Shape:
         request = waiter.request
