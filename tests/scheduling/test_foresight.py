@@ -8,7 +8,7 @@ import pytest
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import from_json
 from roadstead.scheduling.foresight.diagnosis import diagnose, never_fits
-from roadstead.scheduling.foresight.forecast import Outlook, forecast
+from roadstead.scheduling.foresight.forecast import Outlook, forecast, schedule
 from roadstead.scheduling.foresight.lengths import Lengths
 from roadstead.scheduling.foresight.suggestions import Choices, Trials
 from roadstead.scheduling.rules import Rules
@@ -19,12 +19,15 @@ RACK = "rack"
 NO_CHOICE = Choices({}, {}, 30)
 
 
-def foreseen(world, name):
-    outlook = Outlook(
+def outlook_of(world):
+    return Outlook(
         {each: world.stored(each) for each in world.jobs},
         lambda workload: request_of(workload, world.jobs[workload.key].queue, Surroundings()),
     )
-    work = forecast(world.scheduler.frozen()(), name, outlook, world.now)
+
+
+def foreseen(world, name):
+    work = forecast(world.scheduler.frozen()(), name, outlook_of(world), world.now)
     try:
         while True:
             next(work)
@@ -198,3 +201,20 @@ def test_a_start_that_follows_from_a_minimum_run_time_is_told_as_such(world):
     world.submit("low", "q", cpu=1)
     world.submit("high", "q", cpu=1, priority=1)
     assert foreseen(world, "high") == (pytest.approx(world.now + 40, abs=0.01), set(), 0, True)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_one_schedule_of_all_jobs_has_their_real_starts(seed):
+    world, lengths = random_world(seed)
+    copy = world.scheduler.frozen()()
+    steps = schedule(copy, map(copy.queue, "abc"), set(world.jobs), outlook_of(world), world.now)
+    runs = dict(filter(None, steps))
+    assert {name for name, run in runs.items() if run.start is None} == world.running
+    started = {name: run for name, run in runs.items() if run.start is not None}
+    assert {name: run.start for name, run in started.items()} == pytest.approx(first_starts(world, lengths))
+    for name, run in started.items():
+        assert (
+            run.end - run.start < lengths[name]
+            if run.preempted
+            else run.end - run.start == pytest.approx(lengths[name])
+        )

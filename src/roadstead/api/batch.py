@@ -10,10 +10,10 @@ from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Model
 
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
+"""A label and an annotation of each pod of an Indexed Job."""
 JOB_CONTROLLER = "kubernetes.io/job-controller"
 REPORT_TIMEOUT = timedelta(seconds=10)
 """How long a stop waits for a Job that is `unreported`."""
-"""A label and an annotation of each pod of an Indexed Job."""
 
 
 class JobSpec(Model):

@@ -41,6 +41,7 @@ class _Waiting(Model):
 
 class _ContainerState(Model):
     waiting: _Waiting | None = None
+    running: Model | None = None
     terminated: Termination | None = None
 
 
@@ -48,12 +49,21 @@ class ContainerStatus(Model):
     name: str = ""
     restart_count: int = 0
     state: _ContainerState | None = None
+    last_state: _ContainerState | None = None
+
+    @property
+    def has_run(self) -> bool:
+        return any(each and (each.running is not None or each.terminated) for each in (self.state, self.last_state))
 
 
 class PodReport(PodStatus):
     pod_ip: str = msgspec.field(default="", name="podIP")
     init_container_statuses: tuple[ContainerStatus, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
+
+    @property
+    def containers(self) -> tuple[ContainerStatus, ...]:
+        return *self.init_container_statuses, *self.container_statuses
 
 
 class ReportedPod(Pod):
@@ -63,26 +73,24 @@ class ReportedPod(Pod):
 
     @property
     def restarts(self) -> int:
-        return sum(each.restart_count for each in self._containers)
+        return sum(each.restart_count for each in self.status.containers)
 
     @property
     def failures(self) -> dict[str, int]:
         """The exit code of each container that has failed."""
-        ended = ((each.name, each.state.terminated) for each in self._containers if each.state)
+        ended = ((each.name, each.state.terminated) for each in self.status.containers if each.state)
         return {name: end.exit_code for name, end in ended if end and end.exit_code}
 
     @property
     def waiting(self) -> tuple[str, str] | None:
         """The reason and the message of the first container that waits."""
-        states = (each.state.waiting for each in self._containers if each.state)
+        states = (each.state.waiting for each in self.status.containers if each.state)
         return next(((each.reason, each.message) for each in states if each), None)
 
     def end_of(self, container: str) -> Termination | None:
-        return next((each.state.terminated for each in self._containers if each.name == container and each.state), None)
-
-    @property
-    def _containers(self) -> tuple[ContainerStatus, ...]:
-        return *self.status.init_container_statuses, *self.status.container_statuses
+        return next(
+            (each.state.terminated for each in self.status.containers if each.name == container and each.state), None
+        )
 
 
 REPORTED_PODS = Resource("", "v1", "Pod", "pods", ReportedPod)

@@ -9,6 +9,7 @@ import msgspec
 from roadstead.api.kueue.configuration import Configuration
 from roadstead.api.kueue.names import ADMISSION_GATED_BY_ANNOTATION, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload
+from roadstead.api.own.terms import HELD, HELD_MESSAGE, is_held
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.dependencies import Dependencies
 from roadstead.queueing.devices.pricing import DevicePricing, UnknownCharge
@@ -55,6 +56,8 @@ class Intake:
         catalog, namespace, name = self._catalog, workload.metadata.namespace, workload.spec.queue_name
         if not wants_quota(workload):
             return None
+        if is_held(workload):
+            return Wait(HELD, HELD_MESSAGE)
         if gates := workload.metadata.annotations.get(ADMISSION_GATED_BY_ANNOTATION):
             return Wait("AdmissionGated", f"Admission is gated by {gates}")
         if not name:

@@ -15,11 +15,12 @@ from roadstead.api.kueue.workload import (
 )
 from roadstead.api.meta import with_condition
 from roadstead.api.model import merge_patch
+from roadstead.api.own.terms import HELD
 from roadstead.kube.effects import Effect, Event, Priority, Wake, event, patch
 
 DEACTIVATED = "Deactivated"
 OUT_OF_TIME = "MaximumExecutionTimeExceeded"
-_REQUEUED_AT_ONCE = ("Preempted", "NodeFailures")
+_REQUEUED_AT_ONCE = ("Preempted", "NodeFailures", HELD)
 
 
 class Revision:

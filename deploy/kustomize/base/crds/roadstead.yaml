@@ -36,6 +36,9 @@ spec:
               manifest:
                 type: string
                 description: Or else, as JSON, a job that has not been submitted.
+              schedule:
+                type: string
+                description: Or else a ClusterQueue, or * for all, to learn when each of its jobs starts and ends.
             description: Which job.
           answer:
             type: object
@@ -120,6 +123,42 @@ spec:
                 x-kubernetes-list-type: atomic
                 description: Changes, each of which would start it now.
             description: Filled in by the operator.
+          schedule:
+            type: object
+            properties:
+              slots:
+                type: array
+                items:
+                  type: object
+                  properties:
+                    namespace:
+                      type: string
+                      description: Where it is.
+                    workload:
+                      type: string
+                      description: Its name.
+                    position:
+                      type: integer
+                      format: int32
+                      description: Its place in its ClusterQueue, from 1. Left out if it holds quota.
+                    start:
+                      type: string
+                      format: date-time
+                      description: If it waits.
+                    end:
+                      type: string
+                      format: date-time
+                      description: When it finishes, or is preempted.
+                    preempted:
+                      type: boolean
+                      description: Which of the two.
+                  description: When one Workload runs. A time that is not known is left out.
+                x-kubernetes-list-type: atomic
+                description: Of the Workloads that the caller may read, the 500 that end first and the 500 that are first in their queues.
+              cutShort:
+                type: boolean
+                description: Whether the time for the question ran out, so that more starts are unknown than need be.
+            description: Filled in instead, if that was asked for.
         description: Why a job waits and when it starts. Create one with --dry-run=server, and read the answer in the result.
 ---
 apiVersion: apiextensions.k8s.io/v1

@@ -14,6 +14,8 @@ class Question(Model):
     """A job of this namespace, as in job/train."""
     manifest: str = ""
     """Or else, as JSON, a job that has not been submitted."""
+    schedule: str = ""
+    """Or else a ClusterQueue, or * for all, to learn when each of its jobs starts and ends."""
 
 
 class Blocker(Model):
@@ -65,6 +67,30 @@ class Answer(Model):
     """Changes, each of which would start it now."""
 
 
+class Slot(Model):
+    """When one Workload runs. A time that is not known is left out."""
+
+    namespace: str = ""
+    """Where it is."""
+    workload: str = ""
+    """Its name."""
+    position: int = 0
+    """Its place in its ClusterQueue, from 1. Left out if it holds quota."""
+    start: datetime | None = None
+    """If it waits."""
+    end: datetime | None = None
+    """When it finishes, or is preempted."""
+    preempted: bool = False
+    """Which of the two."""
+
+
+class Schedule(Model):
+    slots: tuple[Slot, ...] = ()
+    """Of the Workloads that the caller may read, the 500 that end first and the 500 that are first in their queues."""
+    cut_short: bool = False
+    """Whether the time for the question ran out, so that more starts are unknown than need be."""
+
+
 class Explanation(Object):
     """Why a job waits and when it starts. Create one with --dry-run=server, and read the answer in the result."""
 
@@ -72,6 +98,8 @@ class Explanation(Object):
     """Which job."""
     answer: Answer | None = None
     """Filled in by the operator."""
+    schedule: Schedule | None = None
+    """Filled in instead, if that was asked for."""
 
 
 EXPLANATIONS = Resource(GROUP, VERSION, "Explanation", "explanations", Explanation)

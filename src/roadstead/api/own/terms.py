@@ -1,5 +1,6 @@
-"""What a user can tell of a job by annotation: how long it runs, and which jobs go before it."""
+"""What a user can tell of a job by annotation: how long it runs, which jobs go before it, and that it is held."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from roadstead.api.checks import Errors, entry, is_dns_label, is_dns_subdomain, shown
@@ -11,6 +12,8 @@ from roadstead.api.own.policy import misspelt, read_length
 
 MAX_DEPENDENCIES = 64
 
+HELD, HELD_MESSAGE = "Held", "It is held; `roadstead release` lets it back into its queue"
+
 
 class Dependency(NamedTuple):
     job: str
@@ -19,6 +22,11 @@ class Dependency(NamedTuple):
 
     def __str__(self) -> str:
         return f"{'success' if self.on_success else 'any'}:{self.job}"
+
+
+def is_held(job: Object) -> bool:
+    """Unlike `spec.active`, this is for a job's user to set, and lifting it undoes nothing of an administrator's."""
+    return job.metadata.annotations.get(names.HOLD) == "true"
 
 
 def job_of(workload: Workload) -> OwnerReference | None:
@@ -71,6 +79,14 @@ def _job_names(text: str) -> list[str]:
     return list(dict.fromkeys(map(read_job_name, words)))
 
 
+def _flag(text: str) -> None:
+    if text not in ("true", "false"):
+        raise ValueError(f"must be true or false, not {shown(text)}")
+
+
+_READERS: dict[str, Callable[[str], object]] = {names.EXPECTED_RUNTIME: read_length, names.HOLD: _flag}
+
+
 def check_own_terms(job: Object) -> Errors:
     for key, text in job.metadata.annotations.items():
         path = entry("metadata.annotations", key) if key.startswith(names.GROUP) else ""
@@ -78,7 +94,7 @@ def check_own_terms(job: Object) -> Errors:
             yield FieldError(path, "is a policy of queues, so it can be set only on a ClusterQueue")
         elif key in names.JOB_ANNOTATIONS:
             try:
-                read_length(text) if key == names.EXPECTED_RUNTIME else _job_names(text)
+                _READERS.get(key, _job_names)(text)
             except ValueError as error:
                 yield FieldError(path, str(error))
         elif hint := misspelt(key, names.JOB_ANNOTATIONS):

@@ -1,7 +1,6 @@
 """The hook that answers an Explanation, with only the names that its caller may read."""
 
 import asyncio
-import time
 from collections.abc import Iterable
 from itertools import islice
 from typing import Any
@@ -11,7 +10,7 @@ from roadstead.api.kueue.names import QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import FieldError, Object, Resource
 from roadstead.api.model import Model, decode, to_json
-from roadstead.api.own.explanation import EXPLANATIONS, Answer, Explanation, Question
+from roadstead.api.own.explanation import EXPLANATIONS, Answer, Explanation, Question, Schedule
 from roadstead.api.own.terms import job_name, read_job_name
 from roadstead.kube.access import Access, Caller, Refusal
 from roadstead.kube.admission import Hook, Review, Verdict
@@ -19,12 +18,16 @@ from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
 from roadstead.queueing.foresight.drafts import as_new, draft
 from roadstead.queueing.foresight.inquiry import Inquiry
+from roadstead.queueing.foresight.outlook import Patience
+from roadstead.queueing.foresight.timetable import timetable
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.jobs.policy import DEFAULT_QUEUE
 from roadstead.queueing.usage.meter import Meter
 
 PATIENCE = 2.5
 """Seconds after which the answer goes out with what has been found."""
+SCHEDULE_PATIENCE = 1
+"""Less, since a dashboard asks again and again."""
 MAX_QUESTIONS = 8
 """At once. They are worked on one at a time, so that admissions keep their pace."""
 
@@ -49,25 +52,40 @@ class Explainer:
 
     async def _review(self, asked: Review[Explanation]) -> Verdict:
         question, request = asked.new.spec, asked.request
-        if not request.dry_run or asked.new.answer:
+        if not request.dry_run or asked.new.answer or asked.new.schedule:
             return Verdict([FieldError("answer", "is the operator's to give, and only to --dry-run=server")])
-        if bool(question.job) == bool(question.manifest):
-            return Verdict([FieldError("spec", "must have either job or manifest")])
+        if sum(map(bool, (question.job, question.manifest, question.schedule))) != 1:
+            return Verdict([FieldError("spec", "must have one of job, manifest and schedule")])
         if self._questions >= MAX_QUESTIONS:
             return Verdict([FieldError("answer", "the operator is busy with other questions; ask again shortly")])
-        give_up_at = time.monotonic() + PATIENCE
         self._questions += 1
         try:
-            async with self._turn:
-                try:
-                    workload = self._subject(question, request.namespace)
-                except (ValueError, RecursionError) as error:
-                    return Verdict([FieldError("spec.job" if question.job else "spec.manifest", str(error))])
-                self._meter.tell_budgets()
-                answer = await Inquiry(self._catalog, self._admitter, workload, give_up_at).answer()
+            respond = self._schedule if question.schedule else self._answer
+            return await respond(question, request.namespace, request.user_info)
         finally:
             self._questions -= 1
-        return Verdict(changes={"answer": to_json(await self._discreet(answer, request.user_info))})
+
+    async def _answer(self, question: Question, namespace: str, caller: Caller) -> Verdict:
+        patience = Patience(PATIENCE)
+        async with self._turn:
+            try:
+                workload = self._subject(question, namespace)
+            except (ValueError, RecursionError) as error:
+                return Verdict([FieldError("spec.job" if question.job else "spec.manifest", str(error))])
+            self._meter.tell_budgets()
+            answer = await Inquiry(self._catalog, self._admitter, workload, patience).answer()
+        return Verdict(changes={"answer": to_json(await self._discreet(answer, caller))})
+
+    async def _schedule(self, question: Question, namespace: str, caller: Caller) -> Verdict:
+        found = Schedule()
+        for where in ("", namespace):
+            if await self._may_read(caller, WORKLOADS, where):
+                patience = Patience(SCHEDULE_PATIENCE)
+                async with self._turn:
+                    self._meter.tell_budgets()
+                    found = await timetable(self._catalog, self._admitter, question.schedule, where, patience)
+                break
+        return Verdict(changes={"schedule": to_json(found)})
 
     def _subject(self, question: Question, namespace: str) -> Workload:
         """Raises `ValueError`."""
@@ -76,12 +94,15 @@ class Explainer:
         name = read_job_name(question.job)
         kind, _, bare = name.partition("/")
         catalog = self._catalog
-        if (
-            found := catalog.workloads.get(f"{namespace}/{bare}")
-            if kind == "workload"
-            else catalog.current(namespace, name)
-        ):
-            return found
+        own = catalog.workloads.get(f"{namespace}/{bare}") if kind == "workload" else catalog.current(namespace, name)
+        if own:
+            return own
+        kinds = () if "/" in question.job else (*self._kinds, "pod", "podgroup")
+        alike = {each: found for each in kinds if (found := catalog.current(namespace, f"{each}/{bare}"))}
+        if len(alike) > 1:
+            raise ValueError(f"several jobs are named {bare}; write {' or '.join(f'{each}/{bare}' for each in alike)}")
+        if alike:
+            return alike.popitem()[1]
         known = (
             job_name(each) for queue in catalog.local_queues_in[namespace] for each in catalog.submitted_to[queue.key]
         )
@@ -98,6 +119,12 @@ class Explainer:
         job = job.replace(metadata=job.metadata.replace(namespace=namespace, labels=labels | job.metadata.labels))
         return draft(self._catalog, kind, job) if kind else as_new(job)
 
+    async def _may_read(self, caller: Caller, resource: Resource[Object], namespace: str) -> bool:
+        try:
+            return await self._access.may("get", caller, resource, namespace)
+        except Refusal:
+            return False
+
     async def _discreet(self, answer: Answer, caller: Caller) -> Answer:
         """A Workload's name tells its job's, so the right to read either will do."""
 
@@ -106,10 +133,7 @@ class Explainer:
                 WORKLOADS,
                 *([self._kinds[kind].resource] if kind in self._kinds else []),
             ]
-            try:
-                return any([await self._access.may("get", caller, each, namespace) for each in resources])
-            except Refusal:
-                return False
+            return any([await self._may_read(caller, each, namespace) for each in resources])
 
         places = [(each.namespace, each.job.partition("/")[0]) for each in answer.blocked_by]
         distinct = list(dict.fromkeys(places))

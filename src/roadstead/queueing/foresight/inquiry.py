@@ -1,32 +1,25 @@
 """Works out the answer about one Workload, on copies of the scheduler and in short slices of time."""
 
-import asyncio
-import math
 import time
 from collections import Counter
 from collections.abc import Generator, Iterable
-from datetime import UTC, datetime
 from itertools import takewhile
-from typing import TypeVar
 
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.own.explanation import Answer, Blocker, Suggestion
-from roadstead.api.own.terms import job_name
+from roadstead.api.own.terms import HELD, job_name
 from roadstead.api.quantity import from_units
-from roadstead.kube.controller import SLICE
 from roadstead.queueing.admitter import Admitter
 from roadstead.queueing.catalog import Catalog
-from roadstead.queueing.dependencies import end_of
+from roadstead.queueing.foresight.outlook import Patience, moment, outlook_of
 from roadstead.queueing.intake import Wait
 from roadstead.scheduling.demand import Request
 from roadstead.scheduling.foresight.diagnosis import Diagnosis, diagnose, never_fits
-from roadstead.scheduling.foresight.forecast import Follower, Forecast, Outlook, forecast
+from roadstead.scheduling.foresight.forecast import Forecast, Outlook, forecast
 from roadstead.scheduling.foresight.suggestions import Choices, Trials
 from roadstead.scheduling.queue import Holder
 from roadstead.scheduling.scheduler import Scheduler
 from roadstead.scheduling.workloads import time_to_stop
-
-T = TypeVar("T")
 
 MAX_BLOCKERS = 10
 
@@ -35,16 +28,15 @@ _BASES = {
     "ExpectedRuntime": "expected run times",
     "FinishedJobs": "how long the queue's finished jobs ran",
 }
-_LATEST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Inquiry:
-    def __init__(self, catalog: Catalog, admitter: Admitter, workload: Workload, give_up_at: float) -> None:
-        """`workload` need not be stored. `give_up_at` is on the monotonic clock."""
+    def __init__(self, catalog: Catalog, admitter: Admitter, workload: Workload, patience: Patience) -> None:
+        """`workload` need not be stored."""
         self._catalog = catalog
         self._admitter = admitter
         self._workload = workload
-        self._give_up_at = give_up_at
+        self._patience = patience
         self._now = time.time()
 
     async def answer(self) -> Answer:
@@ -53,18 +45,17 @@ class Inquiry:
         if not isinstance(request, Request):
             return _outside_the_queue(workload, request)
         self._admitter.catch_up()
-        workloads = {each.key: each for each in self._catalog.workloads} | {workload.key: workload}
-        outlook = Outlook(workloads, self._request_after_preemption, self._followers())
+        outlook = outlook_of([*self._catalog.workloads, workload], intake)
         copy = self._admitter.scheduler.frozen()
         hindrance, never = intake.dependencies.hindrance(workload), never_fits(request, self._admitter.scheduler)
         scheduler = copy()
         if not (hindrance or scheduler.waiter(request.key) or scheduler.holder(request.key)):
             scheduler.enqueue(request)
-        await self._patiently(None for _ in iter(lambda: scheduler.round(self._now), None))
+        await self._patience.of(None for _ in iter(lambda: scheduler.round(self._now), None))
 
         if scheduler.holder(request.key):
             answer = Answer(cause="Fits", reason="It fits now.", cluster_queue=request.queue)
-            return answer.replace(estimated_start=_moment(self._now), estimate_note="Nothing is in its way.")
+            return answer.replace(estimated_start=moment(self._now), estimate_note="Nothing is in its way.")
         if hindrance:
             answer = self._awaiting(hindrance.reason, never.reason if never else f"{hindrance.message}.", outlook)
         else:
@@ -76,38 +67,7 @@ class Inquiry:
                 answer = answer.replace(suggestions=await self._suggestions(copy(), request, diagnosis))
         if never or answer.cause == "QueueInactive" or (hindrance and request.key not in outlook.followers):
             return answer.replace(cause="NeverFits" if never else answer.cause, estimate_note="Waiting will not help.")
-        return _with_forecast(answer, await self._patiently(forecast(scheduler, request.key, outlook, self._now)))
-
-    async def _patiently(self, work: Generator[None, None, T]) -> T | None:
-        """None if it takes too long."""
-        rest_at = time.monotonic() + SLICE
-        try:
-            while (clock := time.monotonic()) < self._give_up_at:
-                if clock > rest_at:
-                    await asyncio.sleep(0)
-                    rest_at = time.monotonic() + SLICE
-                next(work)
-        except StopIteration as done:
-            result: T = done.value
-            return result
-        return None
-
-    def _request_after_preemption(self, workload: Workload) -> Request | None:
-        past = workload.status.accumulated_past_execution_time_seconds
-        status = type(workload.status)(accumulated_past_execution_time_seconds=past)
-        request = self._admitter.intake.request(workload.replace(status=status), heed_dependencies=False)
-        return request if isinstance(request, Request) else None
-
-    def _followers(self) -> dict[str, Follower]:
-        """The forecast supposes that the jobs which they wait for succeed."""
-        intake, followers = self._admitter.intake, {}
-        for workload in (*self._catalog.workloads, self._workload):
-            others = [other for _, other in intake.dependencies.awaited(workload)]
-            if others and all(other and not end_of(other) for other in others):
-                request = intake.request(workload, heed_dependencies=False)
-                if isinstance(request, Request):
-                    followers[workload.key] = Follower(request, frozenset(each.key for each in others if each))
-        return followers
+        return _with_forecast(answer, await self._patience.of(forecast(scheduler, request.key, outlook, self._now)))
 
     def _awaiting(self, cause: str, reason: str, outlook: Outlook) -> Answer:
         awaited = self._admitter.intake.dependencies.awaited(self._workload)
@@ -115,7 +75,7 @@ class Inquiry:
         for dependency, other in awaited[:MAX_BLOCKERS]:
             blocker = Blocker(job=dependency.job, namespace=self._workload.metadata.namespace, role="Dependency")
             if other and (quota := other.quota):
-                end = _moment(self._now + outlook.remaining(other.key, self._now).seconds)
+                end = moment(self._now + outlook.remaining(other.key, self._now).seconds)
                 blocker = blocker.replace(cluster_queue=quota.cluster_queue, estimated_end=end)
             blockers.append(blocker)
         return Answer(cause=cause, reason=reason, blocked_by=tuple(blockers), blockers=len(awaited))
@@ -158,7 +118,7 @@ class Inquiry:
                 found.extend([suggestion] if suggestion else [])
                 yield
 
-        await self._patiently(work())
+        await self._patience.of(work())
         return tuple(dict.fromkeys(found))
 
 
@@ -166,7 +126,7 @@ def _outside_the_queue(workload: Workload, wait: Wait | None) -> Answer:
     admission, evicted, backoff = workload.admission, workload.holds("Evicted"), workload.status.requeue_state
     checks = [each for each in workload.status.admission_checks if each.state != "Ready"]
     if wait:
-        cause, reason = "Gated" if wait.reason == "AdmissionGated" else "Inadmissible", wait.message
+        cause, reason = {"AdmissionGated": "Gated", HELD: HELD}.get(wait.reason, "Inadmissible"), wait.message
     elif finished := workload.holds("Finished"):
         cause, reason = "Finished", f"It has finished: {finished.message or finished.reason}"
     elif admission and evicted:
@@ -207,17 +167,13 @@ def _with_forecast(answer: Answer, foreseen: Forecast | None) -> Answer:
     note = f"From {grounds}, if no other job arrives{' and those that it waits for do not fail' * follows}."
     note += " That is when a budget is renewed, or a minimum run time is over." * foreseen.by_the_clock
     note += f" The end of {endless} could change it." * bool(foreseen.endless)
-    return answer.replace(estimated_start=_moment(foreseen.start), estimate_basis=tuple(bases), estimate_note=note)
-
-
-def _moment(time: float) -> datetime | None:
-    return datetime.fromtimestamp(math.ceil(time), UTC) if time < _LATEST else None
+    return answer.replace(estimated_start=moment(foreseen.start), estimate_basis=tuple(bases), estimate_note=note)
 
 
 def _running(holder: Holder, outlook: Outlook, end: float) -> Blocker:
     amounts = ((pool.resource, amount) for pool, amount in holder.usage.items())
     return _blocker(outlook.workloads[holder.key], holder.queue.name, "Running", amounts).replace(
-        estimated_end=_moment(end)
+        estimated_end=moment(end)
     )
 
 

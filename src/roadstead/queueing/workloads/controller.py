@@ -9,6 +9,7 @@ from roadstead.api.kueue.local_queue import LocalQueue
 from roadstead.api.kueue.names import IN_USE_FINALIZER, JOB_UID_LABEL
 from roadstead.api.kueue.quota import StopPolicy
 from roadstead.api.kueue.workload import WORKLOADS, Admission, Workload
+from roadstead.api.own.terms import HELD, HELD_MESSAGE, is_held
 from roadstead.kube.client import ApiError
 from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Effect, Priority, Write, event, patch, set_finalizer
@@ -109,6 +110,8 @@ class WorkloadController:
                 self._preempt(revision, preempt)
             elif revision.workload.holds("Admitted"):
                 self._run(revision)
+            elif is_held(revision.workload):
+                revision.unreserve(HELD, HELD_MESSAGE)
             elif problem := self._closed(revision.workload, quota):
                 revision.unreserve("Inadmissible", problem)
             elif not listed:
@@ -118,6 +121,8 @@ class WorkloadController:
         release_unattended(revision)
 
     def _run(self, revision: Revision) -> None:
+        if is_held(revision.workload):
+            return revision.evict(HELD, "It was put on hold")
         for kind, name, policy in self._stops(revision.workload):
             if policy == "HoldAndDrain":
                 return revision.evict(f"{kind}Stopped", f"{kind} {name} is stopped")
