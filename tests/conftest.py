@@ -24,6 +24,7 @@ SHARED_BY_A_FOLDER = {
     "installation": "site",
     "dispatch": "armada",
     "node": "shared_laptop",
+    "daily": "desk",
     "soak": "programs",
 }
 

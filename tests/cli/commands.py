@@ -13,6 +13,7 @@ class Roadstead:
 
     def __init__(self, home):
         self.home = home
+        self.cwd = None
         self.folder = home / "state/roadstead/cluster"
         self.kubeconfig = self.folder / "kubeconfig"
         self.temporary = home / "tmp"
@@ -33,6 +34,7 @@ class Roadstead:
         """In a process group of its own, as a shell would start it."""
         with subprocess.Popen(
             [sys.executable, "-m", "roadstead", *map(str, arguments)],
+            cwd=self.cwd,
             env=self._env | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=stdout,

@@ -92,12 +92,14 @@ def names(items):
 
 def test_queues_as_a_table(roadstead):
     shared, local = map(rows, roadstead("queues").split("\n\n"))
-    heads, blue, _, broken, _, red, red_cpu = shared
-    assert " ".join(heads) == "CLUSTER QUEUE COHORT STATE PENDING ADMITTED FLAVOR RESOURCE USED/NOMINAL BORROWED WHY"
-    assert red == ["red", "lab", "Active", "1", "1", "h100", GPU, "12/8", "4"]
-    assert red_cpu == ["h100", "cpu", "1/10", "0"]
-    assert blue[-2:] == ["0/8", "0"]
-    assert broken[:3] == ["broken", "-", "Inactive"]
+    heads, lab, _, blue, _, red, red_cpu, broken, _, key = shared
+    assert " ".join(heads) == "CLUSTER QUEUE STATE PENDING ADMITTED FLAVOR RESOURCE USED/NOMINAL BORROWED LENT WHY"
+    assert lab == ["lab", "Cohort", "1", "1", "h100", GPU, "12/16", "█████████···", "0", "0"]
+    assert blue == ["├─ blue", "Active", "0", "0", "h100", GPU, "0/8", "░░░░░░······", "0", "4"]
+    assert red == ["└─ red", "Active", "1", "1", "h100", GPU, "12/8", "████████▓▓▓▓", "4", "0"]
+    assert red_cpu == ["h100", "cpu", "1/10", "█···········", "0", "0"]
+    assert key == ["█ used", "░ lent", "· idle", "▓ borrowed"]
+    assert broken[:2] == ["broken", "Inactive"]
     assert "tpu" in broken[-1]
     assert local[2][:4] == ["blue", "stray", "nowhere", "Inactive"]
     assert local[3] == ["red", "main", "red", "Active", "1", "1", f"h100: {GPU}=12,cpu=1"]
@@ -107,7 +109,10 @@ def test_queues_of_one_namespace_as_json(roadstead):
     status = {"state": "Active", "message": None, "pending": 1, "admitted": 1}
     gpus, cpus = {"flavor": "h100", "resource": GPU, "used": "12"}, {"flavor": "h100", "resource": "cpu", "used": "1"}
     quotas = [gpus | {"nominal": "8", "borrowed": "4"}, cpus | {"nominal": "10", "borrowed": "0"}]
+    quotas = [each | {"lent": "0"} for each in quotas]
+    whole = [quotas[0] | {"nominal": "16", "borrowed": "0"}, quotas[1] | {"nominal": "20"}]
     assert json.loads(roadstead("queues", "-n", "red", "-o", "json")) == {
+        "cohorts": [{"name": "lab", "parent": None, "pending": 1, "admitted": 1, "resources": whole}],
         "clusterQueues": [{"name": "red", "cohort": "lab", **status, "resources": quotas}],
         "localQueues": [
             {"namespace": "red", "name": "main", "clusterQueue": "red", **status, "resources": [gpus, cpus]}
@@ -186,7 +191,11 @@ def test_an_empty_result_is_said_aside_and_is_still_json(roadstead):
     result = roadstead.run("jobs")
     assert (result.stdout, result.stderr) == ("", "There are no queued jobs in the namespace default.\n")
     assert json.loads(roadstead("jobs", "-o=json")) == {"jobs": []}
-    assert json.loads(roadstead("queues", "-n=default", "-o=json")) == {"clusterQueues": [], "localQueues": []}
+    assert json.loads(roadstead("queues", "-n=default", "-o=json")) == {
+        "cohorts": [],
+        "clusterQueues": [],
+        "localQueues": [],
+    }
 
 
 def test_a_user_confined_to_one_namespace_sees_its_queues_and_jobs(roadstead, kubectl):

@@ -1288,6 +1288,12 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ''
+  resources:
   - events
   - pods
   verbs:
@@ -1526,6 +1532,12 @@ metadata:
   labels:
     app.kubernetes.io/name: roadstead
 rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
 - apiGroups:
   - ''
   resources:

@@ -718,6 +718,12 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ''
+  resources:
   - events
   - pods
   verbs:
@@ -872,6 +878,12 @@ metadata:
   labels:
     app.kubernetes.io/name: roadstead
 rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
 - apiGroups:
   - ''
   resources:

@@ -7,35 +7,45 @@ from typing import Annotated
 
 import typer
 
+from roadstead.cli.control import cancel, hold, release
+from roadstead.cli.dashboard import dashboard
 from roadstead.cli.demo.command import demo
 from roadstead.cli.explain import explain
 from roadstead.cli.install import doctor, install, manifests, uninstall
 from roadstead.cli.join import join
 from roadstead.cli.listing import jobs, queues
+from roadstead.cli.logs import logs
 from roadstead.cli.migrate import migrate
 from roadstead.cli.run import run
 from roadstead.cli.simulate import simulate
+from roadstead.cli.submit import submit
 from roadstead.cli.up import down, up
 from roadstead.cli.usage import usage
 from roadstead.errors import RoadsteadError
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+# All that follows the first word of its command is that command's.
+app.command(context_settings={"allow_interspersed_args": False})(submit)
 for command in (
+    jobs,
+    logs,
+    explain,
+    cancel,
+    hold,
+    release,
+    queues,
+    usage,
+    dashboard,
+    simulate,
     demo,
     up,
     down,
     run,
-    queues,
-    jobs,
-    explain,
-    usage,
-    simulate,
     manifests,
     install,
     uninstall,
@@ -64,7 +74,11 @@ def _roadstead(
 
 
 def main() -> None:
-    arguments = [re.sub("^(-[no])=(?=.)", r"\1", each) for each in sys.argv[1:]]  # kubectl takes -o=json too.
+    arguments = sys.argv[1:]
+    ours = arguments.index("--") if "--" in arguments else len(arguments)
+    arguments[:ours] = [
+        re.sub("^(-[no])=(?=.)", r"\1", each) for each in arguments[:ours]
+    ]  # kubectl takes -o=json too.
     try:
         try:
             app(arguments, prog_name="roadstead")

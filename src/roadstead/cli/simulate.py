@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from roadstead.cli.listing import gather, print_json, print_lines
 from roadstead.cli.options import Context, Format, Kubeconfig, Output
+from roadstead.cli.shell import gather, print_json, print_lines
 from roadstead.errors import RoadsteadError
 
 if TYPE_CHECKING:
-    from roadstead.cli.summaries.reader import Reader
+    from roadstead.daily.reader import Reader
     from roadstead.simulation import Outcome, Queues, Trace
 
 

@@ -8,38 +8,54 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from roadstead.cli.summaries.jobs import Jobs
-from roadstead.cli.summaries.queues import ClusterQueueSummary, LocalQueueSummary, Queues
-from roadstead.cli.summaries.usage import Usage
+from roadstead.daily.jobs import Jobs
+from roadstead.daily.queues import ClusterQueueSummary, CohortSummary, LocalQueueSummary, Queues, Quota
+from roadstead.daily.usage import Usage
 
 Row = Sequence[object]
 
 _STATE_STYLES = {
     **dict.fromkeys(("Active", "Admitted"), "green"),
-    **dict.fromkeys(("Pending", "Reserved", "Evicting", "Unknown"), "yellow"),
+    **dict.fromkeys(("Pending", "Reserved", "Evicting", "Held", "Unknown"), "yellow"),
     **dict.fromkeys(("Inactive", "Unqueued", "Failed"), "red"),
 }
+_BAR = {"used": ("█", "green"), "lent": ("░", "cyan"), "idle": ("·", "dim"), "borrowed": ("▓", "magenta")}
+_BAR_WIDTH = 12
 
 
 def queue_lines(queues: Queues, width: int | None) -> Iterator[Text]:
-    if queues.cluster_queues:
-        heads = "CLUSTER QUEUE", "COHORT", "STATE", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED/NOMINAL"
-        rows = [row for queue in queues.cluster_queues for row in _cluster_queue_rows(queue)]
-        yield from table((*heads, "BORROWED", "WHY"), rows, width)
-    if queues.cluster_queues and queues.local_queues:
+    if queues.cluster_queues or queues.cohorts:
+        heads = "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED/NOMINAL", ""
+        rows = [row for path, entry in queues.outline() for row in _tree_rows(path, entry)]
+        yield from table((*heads, "BORROWED", "LENT", "WHY"), rows, width)
+        yield Text("  ".join(f"{mark} {name}" for name, (mark, _) in _BAR.items()), style="dim")
+    if (queues.cluster_queues or queues.cohorts) and queues.local_queues:
         yield Text()
     if queues.local_queues:
         heads = "NAMESPACE", "LOCAL QUEUE", "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "USED", "WHY"
         yield from table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width)
 
 
-def _cluster_queue_rows(queue: ClusterQueueSummary) -> Iterator[Row]:
-    about = queue.name, queue.cohort, queue.state, queue.pending, queue.admitted
-    quotas: list[Row] = [(q.flavor, q.resource, f"{q.used}/{q.nominal}", q.borrowed) for q in queue.resources]
-    first, *others = quotas or [(None,) * 4]
-    yield (*about, *first, queue.message or "")
+def _tree_rows(path: tuple[bool, ...], entry: CohortSummary | ClusterQueueSummary) -> Iterator[Row]:
+    stems = ["│  " if more else "   " for more in path]
+    branch = "".join(stems[:-1]) + ("├─ " if path[-1] else "└─ ") if path else ""
+    cohort = isinstance(entry, CohortSummary)
+    state, message = ("Cohort", None) if isinstance(entry, CohortSummary) else (entry.state, entry.message)
+    name = Text.assemble((branch, "dim"), (printable(entry.name), "bold" if cohort else ""))
+    quotas: list[Row] = [
+        (q.flavor, q.resource, f"{q.used}/{q.nominal}", _bar(q), q.borrowed, q.lent) for q in entry.resources
+    ]
+    first, *others = quotas or [(None, None, None, "", None, None)]
+    yield name, state, entry.pending, entry.admitted, *first, message or ""
     for quota in others:
-        yield (*[""] * len(about), *quota, "")
+        yield Text("".join(stems) + "│" * cohort, style="dim"), "", "", "", *quota, ""
+
+
+def _bar(quota: Quota) -> Text:
+    parts = quota.parts()
+    cells = [max(round(part * _BAR_WIDTH), part > 0) for part in parts]  # Any use at all shows.
+    cells[cells.index(max(cells))] += (_BAR_WIDTH - sum(cells)) * any(parts)
+    return Text.assemble(*((mark * count, style) for (mark, style), count in zip(_BAR.values(), cells, strict=True)))
 
 
 def _local_queue_row(queue: LocalQueueSummary) -> Row:
@@ -53,11 +69,12 @@ def _local_queue_row(queue: LocalQueueSummary) -> Row:
 
 
 def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool) -> Iterator[Text]:
-    heads = "NAMESPACE", "JOB", "QUEUE", "PRIORITY", "STATE", "CLUSTER", "RESOURCES", "FLAVOR", "AGE", "WHY"
+    heads = "NAMESPACE", "JOB", "WORKLOAD", "QUEUE", "PRIORITY", "STATE", "CLUSTER", "RESOURCES", "FLAVOR", "AGE", "WHY"
     rows = [
         (
             job.namespace,
             f"{job.kind.lower()}/{job.name}",
+            job.workload,
             job.queue or None,
             job.priority,
             job.state,
@@ -70,6 +87,7 @@ def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool)
         for job in jobs.jobs
     ]
     needed = {"NAMESPACE": namespaces, "CLUSTER": any(job.cluster for job in jobs.jobs)}
+    needed["WORKLOAD"] = len({(job.namespace, job.kind, job.name) for job in jobs.jobs}) < len(rows)
     shown = [needed.get(head, True) for head in heads]
     return table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width)
 
@@ -115,19 +133,19 @@ def age(seconds: int) -> str:
 
 def table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iterator[Text]:
     """The last column is prose. It is left out if empty, and moves under each row if `width` has no room for it."""
-    cells = [[printable(cell) for cell in row] for row in (heads, *rows)]
-    *widths, prose_width = (max(map(cell_len, column)) for column in zip(*cells, strict=True))
+    cells = [[cell if isinstance(cell, Text) else printable(cell) for cell in row] for row in (heads, *rows)]
+    *widths, prose_width = (max(cell_len(str(cell)) for cell in column) for column in zip(*cells, strict=True))
     beside = any(row[-1] for row in rows) and (width is None or sum(widths) + 2 * len(widths) + prose_width <= width)
     for number, (*row, prose) in enumerate(cells):
         line = Text(style="" if number else "bold")
         for head, cell, room in zip(heads, row, widths, strict=False):
-            line.append(cell, _STATE_STYLES.get(cell) if head == "STATE" else None)
-            line.append(" " * (room + 2 - cell_len(cell)))
+            line.append(cell, _STATE_STYLES.get(str(cell)) if head == "STATE" else None)
+            line.append(" " * (room + 2 - cell_len(str(cell))))
         line.append(prose if beside else "")
         line.rstrip()
         yield line
         if number and prose and width and not beside:
-            for part in Text(prose, style="dim").wrap(Console(), max(width - 4, 20)):
+            for part in Text(str(prose), style="dim").wrap(Console(), max(width - 4, 20)):
                 part.rstrip()
                 yield Text("    ") + part
 
@@ -135,4 +153,6 @@ def table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Itera
 def printable(cell: object) -> str:
     """Messages quote what users wrote, which must neither break a row nor steer the terminal."""
     text = "-" if cell is None else " ".join(str(cell).split())
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)

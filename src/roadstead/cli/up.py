@@ -163,6 +163,8 @@ def _welcome(folder: StateFolder, programs: Programs, settings: Settings, stop: 
         print(node.problem, file=sys.stderr)
     print(f"The cluster is ready. Simulated nodes: {count_nodes(settings.fleet)}, GPUs: {count_gpus(settings.fleet)}.")
     print(f"  Use it:   export KUBECONFIG={shlex.quote(str(folder.path / 'kubeconfig'))}")
+    if settings.operator:
+        print("  Try:      roadstead submit -- echo hello; roadstead jobs; roadstead dashboard")
     print(f"  kubectl:  {shlex.quote(str(programs.kubectl))}")
     if node.port:
         print("  Pods:     run on this machine, unless they ask for the simulated fleet")

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from roadstead.cli.listing import check_namespace, gather, print_json, print_lines
 from roadstead.cli.options import Context, Kubeconfig, Namespace
+from roadstead.cli.shell import check_namespace, gather, print_json, print_lines
 from roadstead.errors import RoadsteadError
 
 
@@ -39,8 +39,8 @@ def usage(
     """Show the resource-hours that each queue and namespace has used, and what is left of budgets."""
     import csv
 
-    from roadstead.cli.summaries.usage import gather_usage
     from roadstead.cli.tables import usage_lines
+    from roadstead.daily.usage import gather_usage
 
     check_namespace(namespace)
     last = (until or datetime.now(UTC)).date()

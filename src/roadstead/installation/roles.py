@@ -62,7 +62,7 @@ VIEW = _all(may(each, *READ) for each in (JOBS, PODS, EVENTS, WORKLOADS, LOCAL_Q
     Right(visibility.GROUP, "localqueues/pendingworkloads", "get"),
 }
 """To follow jobs in a namespace."""
-SUBMIT = VIEW | may(JOBS, *WRITE)
+SUBMIT = VIEW | may(JOBS, *WRITE) | {Right("", "configmaps", "create")}  # for the files that travel with a job
 ADMINISTER = (
     SUBMIT
     | _all(may(each.resource, *READ, *WRITE) for each in KUEUE_KINDS)

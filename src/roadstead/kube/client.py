@@ -192,6 +192,12 @@ class Client:
                         raise ApiError(status.code, status.message)
                     yield change
 
+    async def stream(self, path: str, query: Mapping[str, str], seconds: float) -> AsyncGenerator[bytes, None]:
+        """The body of a long answer as it comes. Raises `RequestError`, also once `seconds` are over."""
+        async with self._open("GET", path, query, None, "json", seconds) as response:
+            async for chunk in response.content.iter_any():
+                yield chunk
+
     @asynccontextmanager
     async def websocket(
         self, path: str, query: Mapping[str, str], protocol: str

@@ -1,4 +1,4 @@
-"""Knows an API server on this machine by its process, for one that has no certificate to show as a client.
+"""Knows a caller on this machine by its socket: its user, or the process of an API server that shows no certificate.
 
 Linux lists each process's sockets under /proc, to its own user and to root. Wherever it does not, the answer is no.
 """
@@ -41,6 +41,13 @@ async def comes_from_api_server(transport: asyncio.BaseTransport, credentials: C
     return sender is not None and sender == await api_server_process(credentials)
 
 
+async def far_user(transport: asyncio.BaseTransport) -> int | None:
+    """Who has the other end of a connection, if that is on this machine."""
+    near, far = transport.get_extra_info("sockname"), transport.get_extra_info("peername")
+    row = await asyncio.to_thread(_row, far[:2], near[:2]) if near and far else None
+    return int(row[7]) if row else None
+
+
 async def _far_process(transport: asyncio.BaseTransport) -> int | None:
     near, far = transport.get_extra_info("sockname"), transport.get_extra_info("peername")
     return await asyncio.to_thread(_holder, far[:2], near[:2]) if near and far else None
@@ -48,7 +55,7 @@ async def _far_process(transport: asyncio.BaseTransport) -> int | None:
 
 def _holder(local: tuple[str, int], remote: tuple[str, int]) -> int | None:
     """The kube-apiserver that has the socket with these two ends."""
-    if inode := _inode(local, remote):
+    if (row := _row(local, remote)) and (inode := int(row[9])):
         for process in _PROC.glob("[0-9]*"):
             with suppress(OSError):
                 if (process / "comm").read_bytes().strip() == _PROGRAM.encode() and _has_socket(process, inode):
@@ -56,14 +63,15 @@ def _holder(local: tuple[str, int], remote: tuple[str, int]) -> int | None:
     return None
 
 
-def _inode(local: tuple[str, int], remote: tuple[str, int]) -> int | None:
+def _row(local: tuple[str, int], remote: tuple[str, int]) -> list[str] | None:
+    """What the kernel's table says of the socket with these two ends."""
     wanted = [(_plain(ip_address(host)), port) for host, port in (local, remote)]
     for table in ("tcp", "tcp6"):
         with suppress(OSError):
             for line in (_PROC / "net" / table).read_text().splitlines()[1:]:
                 row = line.split()
                 if row[1].endswith(f":{local[1]:04X}") and [_end(row[1]), _end(row[2])] == wanted:
-                    return int(row[9])
+                    return row
     return None
 
 

@@ -10,6 +10,12 @@ rules:
 - apiGroups:
   - ''
   resources:
+  - configmaps
+  verbs:
+  - create
+- apiGroups:
+  - ''
+  resources:
   - events
   - pods
   verbs:
@@ -165,6 +171,12 @@ metadata:
     app.kubernetes.io/name: roadstead
     rbac.authorization.kubeflow.org/aggregate-to-kubeflow-edit: 'true'
 rules:
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - create
 - apiGroups:
   - ''
   resources:

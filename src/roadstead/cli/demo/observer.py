@@ -11,7 +11,7 @@ from roadstead.api.meta import find_condition
 from roadstead.api.pods import PODS
 from roadstead.api.quantity import to_units
 from roadstead.cli.demo.cast import QUOTA, TEAMS
-from roadstead.cli.summaries.jobs import JobState, summarize_workload
+from roadstead.daily.jobs import JobState, summarize_workload
 from roadstead.kube.cache import Cache
 from roadstead.local.placement import GPU
 from roadstead.local.script import read_script

@@ -7,6 +7,8 @@ from roadstead.kinds.trainer.overrides import SHARED_VOLUME
 TRAINER_VERSION = "v2.3.0"
 """The release of Kubeflow Trainer whose API we serve."""
 
+TORCH_RUNTIME, TORCH_IMAGE = "torch-distributed", "pytorch/pytorch:2.13.0-cuda13.0-cudnn9-runtime"
+
 _MPI_USER = 1000
 _WORKSPACE = [{"name": SHARED_VOLUME, "mountPath": "/workspace"}]
 
@@ -88,7 +90,7 @@ _LLAMA = {"path": "original/tokenizer.model"}
 _QWEN = {"path": "vocab.json", "merges_file": "merges.txt"}
 
 BUILT_IN: dict[str, Json] = {
-    "torch-distributed": _peers("torch", "pytorch/pytorch:2.13.0-cuda13.0-cudnn9-runtime"),
+    TORCH_RUNTIME: _peers("torch", TORCH_IMAGE),
     "jax-distributed": _peers("jax", "nvcr.io/nvidia/jax:25.10-py3"),
     "xgboost-distributed": _peers("xgboost", _image("xgboost-runtime")),
     "deepspeed-distributed": _mpi(_image("deepspeed-runtime")),

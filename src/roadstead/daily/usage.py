@@ -11,7 +11,7 @@ from roadstead.api.model import Model
 from roadstead.api.own.policy import Policy, period_around, read_policy
 from roadstead.api.own.usage import USAGE_RECORDS, UsageRecord, date_of
 from roadstead.api.quantity import is_bytes
-from roadstead.cli.summaries.reader import Forbidden, Reader
+from roadstead.daily.reader import Forbidden, Reader
 from roadstead.errors import RoadsteadError
 
 
@@ -44,9 +44,7 @@ async def gather_usage(reader: Reader, first: date, last: date, queue: str, name
     try:
         records = [each for each in await reader.require(USAGE_RECORDS) if queue in ("", each.spec.cluster_queue)]
     except Forbidden:
-        raise RoadsteadError(
-            f"You may not list {USAGE_RECORDS.qualified_name}; ask for the batch-admin role."
-        ) from None
+        raise Forbidden(f"You may not list {USAGE_RECORDS.qualified_name}; ask for the batch-admin role.") from None
     queues = await reader.if_allowed(CLUSTER_QUEUES, otherwise="budgets are not shown")
     if queue and queues and not records and queue not in [each.key for each in queues]:
         raise RoadsteadError(f"There is no ClusterQueue {shown(queue)}; `roadstead queues` lists them.")

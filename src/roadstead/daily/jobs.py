@@ -1,32 +1,47 @@
-"""One summary for each queued job. Its Workload tells all; only Jobs and pods are seen without one."""
+"""One summary for each queued job. Its Workload tells all, once it has one."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from enum import IntEnum
 from typing import Literal
 
 import msgspec
 
-from roadstead.api.batch import JOBS, Job
+from roadstead.api.batch import JOBS
 from roadstead.api.core import ResourceList, read_template
 from roadstead.api.kueue.multikueue import OUT_OF_REACH
 from roadstead.api.kueue.names import GROUP_WORKLOAD_ANNOTATION, JOB_UID_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.kueue.workload import WORKLOADS, Workload
 from roadstead.api.meta import Object, Resource, find_condition
 from roadstead.api.model import Model, encode
-from roadstead.api.own.terms import job_of
+from roadstead.api.own.terms import HELD_MESSAGE, is_held, job_of
 from roadstead.api.quantity import from_units, to_units
-from roadstead.cli.summaries.reader import Forbidden, Reader
+from roadstead.daily.events import EVENTS, in_order
+from roadstead.daily.kinds import POD_GROUP, SUSPENDED_WHOLE, AnyJob
+from roadstead.daily.reader import Forbidden, Reader
 from roadstead.queueing.jobs.blueprint import PART_ANNOTATION
 from roadstead.queueing.pods.pod import QUEUED_PODS, QueuedPod, oldest_first
 from roadstead.scheduling.accounting import in_units, pod_requests
 from roadstead.scheduling.workloads import usage_of
 
-JobState = Literal["Pending", "Reserved", "Admitted", "Evicting", "Inactive", "Unqueued", "Succeeded", "Failed"]
-
-POD_GROUP = "PodGroup"
+JobState = Literal[
+    "Pending", "Reserved", "Admitted", "Evicting", "Held", "Inactive", "Unqueued", "Succeeded", "Failed", "Deleted"
+]
+"""Only a watch tells of the last."""
 
 _LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+
+class Stage(IntEnum):
+    RUNNING = 0
+    WAITING = 1
+    ENDED = 2
+
+
+_STAGES = dict.fromkeys(("Admitted", "Evicting", "Unqueued"), Stage.RUNNING)
+_STAGES |= dict.fromkeys(("Succeeded", "Failed"), Stage.ENDED)
 
 
 class JobSummary(Model, omit_defaults=False):
@@ -43,50 +58,68 @@ class JobSummary(Model, omit_defaults=False):
     created: datetime
     cluster: str | None = None
 
+    @property
+    def stage(self) -> Stage:
+        return _STAGES.get(self.state, Stage.WAITING)
+
 
 class Jobs(Model, omit_defaults=False):
     jobs: tuple[JobSummary, ...]
 
 
-class _Subject(Model):
-    uid: str = ""
-
-
-class _Event(Object):
-    involved_object: _Subject
-    message: str = ""
-    last_timestamp: datetime | None = None
-
-
-_JOB_WARNINGS = Resource("", "v1", "Event", "events", _Event).where(fields="type=Warning,involvedObject.kind=Job")
 _PENDING_PODS = QUEUED_PODS.where(labels=QUEUED_PODS.label_selector, fields="status.phase=Pending")
 
 
 async def gather_jobs(reader: Reader, namespace: str) -> Jobs:
     """The jobs of one namespace, or of all if it is empty, oldest first."""
     # Jobs are listed first, so that one submitted meanwhile is not taken to lack a Workload.
-    labelled = await reader.if_allowed(
-        JOBS.where(labels=QUEUE_LABEL), namespace, otherwise="those that have no Workload are not shown"
-    )
+    listed = await asyncio.gather(*(_labelled(reader, each, namespace) for each in SUSPENDED_WHOLE))
+    labelled = {
+        job.metadata.uid: (kind, job) for kind, jobs in zip(SUSPENDED_WHOLE, listed, strict=True) for job in jobs
+    }
     gated = await _gated_pods(reader, namespace)
     stored = await reader.require(WORKLOADS, namespace)
-    workloads = _current(stored)
-    created = {job.metadata.uid: _created(job) for job in labelled}
-    leaving = {job.metadata.uid for job in labelled if job.deleting}
-    summaries = []
+    workloads = _current(reader, stored)
+    summaries, bare = [], dict[str, list[AnyJob]]()
     for uid, workload in workloads.items():
-        summary = summarize_workload(workload).replace(created=created.get(uid, _created(workload)))
-        stopping = uid in leaving and workload.quota
-        summaries.append(summary.replace(state="Evicting", message="It is being deleted.") if stopping else summary)
-    if bare := [job for job in labelled if not (job.deleting or _covered(job, workloads))]:
-        events = await reader.if_allowed(_JOB_WARNINGS, namespace, otherwise="some reasons are not shown")
-        events.sort(key=lambda each: (each.last_timestamp or _created(each), int(each.metadata.resource_version)))
-        latest = {each.involved_object.uid: each.message for each in events}
-        summaries += (_summarize_bare_job(job, latest.get(job.metadata.uid)) for job in bare)
+        summary = reader.derived(summarize_workload, workload)
+        if uid in labelled:
+            summary = summary.replace(created=_created(job := labelled[uid][1]))
+            if job.deleting and workload.quota:
+                summary = summary.replace(state="Evicting", message="It is being deleted.")
+        summaries.append(summary)
+    covered = workloads.keys() | {uid for uid, (_, job) in labelled.items() if job.deleting}
+    for uid in labelled.keys() - covered:
+        kind, job = labelled[uid]
+        if not ((parent := job.metadata.controller) and (parent.uid in workloads or parent.uid in labelled)):
+            bare.setdefault(kind.kind, []).append(job)
+    for name, jobs in bare.items():
+        warnings = await _latest_warnings(reader, namespace, name) if any(each.suspended for each in jobs) else {}
+        summaries += (_summarize_bare_job(name, job, warnings.get(job.metadata.uid)) for job in jobs)
     summaries += map(_summarize_bare_pods, _unclaimed(gated, stored))
     return Jobs(
         jobs=tuple(sorted(summaries, key=lambda each: (each.namespace, each.created, each.name, each.workload or "")))
     )
+
+
+def most_pressing_first(jobs: Iterable[JobSummary]) -> list[JobSummary]:
+    """Those that run, those that wait, and those that have ended; of each the newest first."""
+    newest_first = sorted(jobs, key=lambda each: each.created, reverse=True)
+    return sorted(newest_first, key=lambda each: each.stage)
+
+
+async def _labelled(reader: Reader, kind: Resource[AnyJob], namespace: str) -> list[AnyJob]:
+    if kind.kind != JOBS.kind:
+        return await reader.if_there(kind.where(labels=QUEUE_LABEL), namespace)
+    otherwise = "those that have no Workload are not shown"
+    return await reader.if_allowed(kind.where(labels=QUEUE_LABEL), namespace, otherwise=otherwise)
+
+
+async def _latest_warnings(reader: Reader, namespace: str, kind: str) -> dict[str, str]:
+    """By UID. Why a job gets no Workload is told by an Event, until that expires."""
+    warnings = EVENTS.where(fields=f"type=Warning,involvedObject.kind={kind}")
+    found = await reader.if_allowed(warnings, namespace, otherwise="some reasons are not shown")
+    return {each.involved_object.uid: each.message for each in in_order(found)}
 
 
 async def _gated_pods(reader: Reader, namespace: str) -> list[QueuedPod]:
@@ -106,22 +139,17 @@ def _unclaimed(gated: Iterable[QueuedPod], workloads: Iterable[Workload]) -> Ite
     return groups.values()
 
 
-def _current(workloads: Iterable[Workload]) -> dict[str, Workload]:
+def _current(reader: Reader, workloads: Iterable[Workload]) -> dict[str, Workload]:
     """By the UID of its job, or for a group its own. A job can also own a finished one, or a slice that still waits."""
-
-    def holder(workload: Workload) -> str:
-        if PART_ANNOTATION in workload.metadata.annotations:
-            return workload.metadata.labels.get(JOB_UID_LABEL, workload.metadata.uid)
-        job = None if GROUP_WORKLOAD_ANNOTATION in workload.metadata.annotations else job_of(workload)
-        return (job or workload.metadata).uid
-
-    ordered = sorted(workloads, key=lambda each: (not each.holds("Finished"), bool(each.quota), _created(each)))
-    return {holder(each): each for each in ordered}
+    ranked = sorted(((reader.derived(_claim, each), each) for each in workloads), key=lambda pair: pair[0])
+    return {claim[0]: each for claim, each in ranked}
 
 
-def _covered(job: Job, workloads: Mapping[str, Workload]) -> bool:
-    parent = job.metadata.controller
-    return job.metadata.uid in workloads or (parent is not None and parent.uid in workloads)
+def _claim(workload: Workload) -> tuple[str, bool, bool, datetime]:
+    meta = workload.metadata
+    job = None if GROUP_WORKLOAD_ANNOTATION in meta.annotations else job_of(workload)
+    holder = meta.labels.get(JOB_UID_LABEL, meta.uid) if PART_ANNOTATION in meta.annotations else (job or meta).uid
+    return holder, not workload.finished, bool(workload.quota), _created(workload)
 
 
 def summarize_workload(workload: Workload) -> JobSummary:
@@ -168,6 +196,8 @@ def _state(workload: Workload) -> tuple[JobState, str]:
         return "Reserved", f"It waits for these admission checks: {', '.join(checks)}." if checks else ""
     if not workload.spec.active:
         return "Inactive", eviction or "Its Workload has spec.active set to false."
+    if is_held(workload):
+        return "Held", f"{HELD_MESSAGE}."
     if reserved and reserved.reason == "OnHold":
         return "Inactive", reserved.message
     return "Pending", reserved.message if reserved else ""
@@ -184,19 +214,18 @@ def _resources(workload: Workload) -> dict[str, str]:
     return _total(_stated(each.template, each.count) for each in workload.spec.pod_sets)
 
 
-def _summarize_bare_job(job: Job, warning: str | None) -> JobSummary:
+def _summarize_bare_job(kind: str, job: AnyJob, warning: str | None) -> JobSummary:
     state, message = _bare_state(job, warning)
-    pods = min(count for count in (job.spec.parallelism, job.spec.completions) if count is not None)
     return JobSummary(
         namespace=job.metadata.namespace,
-        kind=JOBS.kind,
+        kind=kind,
         name=job.metadata.name,
         workload=None,
         queue=job.metadata.labels[QUEUE_LABEL],
         priority=None,
         state=state,
         message=message or None,
-        resources=_total([_stated(job.spec.template, pods)]),
+        resources=_total([_stated(job.spec.template, job.spec.pods_at_once)]),
         flavors={},
         created=_created(job),
     )
@@ -226,13 +255,11 @@ def _summarize_bare_pods(pods: list[QueuedPod]) -> JobSummary:
     )
 
 
-def _bare_state(job: Job, warning: str | None) -> tuple[JobState, str]:
-    for condition in job.status.conditions:
-        if condition.status == "True" and condition.type in ("Complete", "Failed"):
-            return ("Succeeded", "") if condition.type == "Complete" else ("Failed", condition.message)
-    if not job.spec.suspend:
+def _bare_state(job: AnyJob, warning: str | None) -> tuple[JobState, str]:
+    if end := job.end:
+        return ("Succeeded", "") if end.succeeded else ("Failed", end.message)
+    if not job.suspended:
         return "Unqueued", "It runs without quota; check that the operator is running and manages this namespace."
-    # Events expire, usually after an hour.
     priority_class = job.metadata.labels.get(PRIORITY_CLASS_LABEL)
     suspect = f"the WorkloadPriorityClass {priority_class} exists and that " if priority_class else ""
     return "Pending", warning or f"It has no Workload yet; check that {suspect}the operator is running."

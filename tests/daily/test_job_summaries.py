@@ -4,8 +4,8 @@ import pytest
 
 from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import from_json
-from roadstead.cli.summaries.jobs import summarize_workload
 from roadstead.cli.tables import age
+from roadstead.daily.jobs import summarize_workload
 from tests.cli.manifests import GPU, template
 
 THEN = "2030-01-01T00:00:00Z"

@@ -1,0 +1,1 @@
+"""`roadstead submit`: from a few options and a command to a queued job."""

@@ -1,0 +1,75 @@
+"""`roadstead logs` and `jobs --watch`, as things happen."""
+
+import json
+
+import pytest
+
+from roadstead.daily.logs import legible
+from tests.support.laptop import shell
+from tests.support.waiting import eventually
+
+
+def test_a_log_is_followed_from_the_queue_through_a_restart_and_a_new_pod_with_each_line_once(seat):
+    seat.team.queue(cpu=1)
+    ahead = seat.team.workload("ahead")
+    seat.team.admitted(ahead)
+    # Each run counts itself in a folder of this machine. The first fails, the second is stopped, the third ends.
+    script = """echo >> /runs/count; run=$(wc -l < /runs/count); seq -f "run $run line %g" 300
+    case $run in 1) exit 1;; 2) trap 'echo saving; exit 143' TERM; echo ready; sleep 600 & wait;; esac
+    printf unended"""
+    main = shell(script, volumeMounts=[{"name": "runs", "mountPath": "/runs"}], resources={"requests": {"cpu": 1}})
+    volumes = [{"name": "runs", "hostPath": {"path": str(seat.cwd)}}]
+    pod = {"spec": {"restartPolicy": "OnFailure", "containers": [main], "volumes": volumes}}
+    seat.team.job("work", pod=pod, completionMode="Indexed", completions=1)
+
+    with seat.running("logs", "work") as (process, output, errors), seat.running("jobs", "-w", "-o=json") as watch:
+        eventually(lambda: any("job/work waits: " in each for each in errors) and len(watch[1]) >= 2)
+        seat.team.finish(ahead)
+        eventually(lambda: "[0] ready" in output)
+        assert seat("logs", "work", "--no-follow", "--tail=2") == "[0] run 2 line 300\n[0] ready\n"
+        seat("hold", "work")
+        eventually(lambda: any("It is held" in each for each in errors) and '"Held"' in watch[1][-1])
+        seat("release", "work")
+        assert process.wait(60) == 0
+        eventually(lambda: '"Succeeded"' in watch[1][-1])
+        seat("cancel", "work")
+        eventually(lambda: '"Deleted"' in watch[1][-1])
+
+    def lines(run):
+        return [f"[0] run {run} line {number}" for number in range(1, 301)]
+
+    assert output == [*lines(1), *lines(2), "[0] ready", "[0] saving", *lines(3), "[0] unended"]
+    assert "[0] has been restarted (1 in all)." in errors and errors[-1] == "job/work has succeeded."
+    states = [each["state"] for each in map(json.loads, watch[1]) if each["name"] == "work"]
+    assert states[0] == "Pending" and states.index("Admitted") < states.index("Held") < states.index("Succeeded")
+
+
+def test_an_unqueued_job_with_several_containers_on_a_terminal(seat):
+    containers = [shell(r"printf '\033]0;title\007\033[2J\033[1mbold\n'; exit 3"), shell("echo beside", "side")]
+    spec = {"restartPolicy": "Never", "initContainers": [shell("echo first", "init")], "containers": containers}
+    seat.team.job("free", queue=None, pod={"spec": spec}, completionMode="Indexed", completions=1, backoffLimit=0)
+    result = seat.run("logs", "job/free")
+    assert result.stderr.startswith("job/free has failed: ")
+    assert {"[0/init] first", "[0/side] beside"} < set(result.stdout.splitlines())
+
+    with seat.on_terminal("logs", "free") as (process, drawn):
+        process.wait()
+    assert b"\x1b[1mbold" in drawn and b"\x1b]" not in drawn and b"\x1b[2J" not in drawn
+    assert "No pod has the rank 7; there are 0." in seat.run("logs", "free", "--rank=7").stderr
+    assert "is in no queue" in seat.refusal("hold", seat.team.job("idle", queue=None, suspend=True)["metadata"]["name"])
+
+
+def test_a_watch_on_a_terminal_redraws_its_table(seat):
+    seat.team.queue(cpu=0)
+    with seat.on_terminal("jobs", "--watch") as (_, drawn):
+        eventually(lambda: b"No jobs yet." in drawn)
+        seat.team.job("late")
+        eventually(lambda: b"job/late" in drawn and b"insufficient quota" in drawn)
+
+
+@pytest.mark.parametrize(
+    ("line", "text"),
+    [(b"10%\r50%\r100%\r", "100%"), (b"\x1b[31mred\x1b[0m\ta\x07", "red\ta"), (b"caf\xe9", "caf\ufffd")],
+)
+def test_a_line_is_shown_as_a_terminal_would_leave_it(line, text):
+    assert legible(line) == text
