@@ -17,6 +17,7 @@ import uvloop
 
 from bench import core, report, subjects
 from bench.loads.churn import Churn
+from bench.loads.dashboard import Dashboard
 from bench.loads.dispatch import Dispatch
 from bench.loads.drain import Drain
 from bench.loads.explain import Explain
@@ -34,7 +35,7 @@ class Load(Protocol):
     async def run(self, site: Site) -> Result: ...
 
 
-DISPATCH = "dispatch"
+DISPATCH, DASHBOARD = "dispatch", "dashboard"
 LOADS: dict[str, Load] = {
     "drain": Drain(2000),
     "drain-deep": Drain(20_000),
@@ -44,6 +45,7 @@ LOADS: dict[str, Load] = {
     "churn-wide": Churn(cohorts=5),
     DISPATCH: Dispatch(500),
     "explain": Explain(10_000),
+    DASHBOARD: Dashboard(10_000),
     "idle": Idle(count=2000, seconds=60),
 }
 CORE = "core"
@@ -88,12 +90,12 @@ def _arguments() -> argparse.Namespace:
         parser.error("--timeout must be above 0")
     if (file := arguments.json) and (file.is_dir() or not os.access(file if file.exists() else file.parent, os.W_OK)):
         parser.error(f"--json: cannot write the file {file}")
-    if arguments.kubeconfig and DISPATCH in arguments.loads:
-        parser.error("the load dispatch starts workers on this machine, so it does not go with --kubeconfig")
+    if arguments.kubeconfig and (own := [each for each in arguments.loads if each in (DISPATCH, DASHBOARD)]):
+        parser.error(f"the load {own[0]} needs clusters that it has started, so it does not go with --kubeconfig")
     arguments.loads = arguments.loads or (
-        [each for each in LOADS if each != DISPATCH] if arguments.kubeconfig else names
+        [each for each in LOADS if each not in (DISPATCH, DASHBOARD)] if arguments.kubeconfig else names
     )
-    if arguments.only == ["limit"] and arguments.loads in (["idle"], ["explain"], [DISPATCH]):
+    if arguments.only == ["limit"] and arguments.loads in (["idle"], ["explain"], [DISPATCH], [DASHBOARD]):
         parser.error(f"the load {arguments.loads[0]} has no limit")
     return arguments
 
@@ -105,7 +107,7 @@ def _runs(load: Load, arguments: argparse.Namespace) -> Iterator[Run]:
     wanted = arguments.only or SUBJECTS
     if "roadstead" in wanted:
         yield "roadstead", subjects.roadstead(leased=isinstance(load, Idle)), load.run
-    if "peer" in wanted and arguments.peer and not isinstance(load, Explain):
+    if "peer" in wanted and arguments.peer and not isinstance(load, Explain | Dashboard):
         yield "peer", subjects.peer(arguments.peer), load.run
     if "limit" in wanted and (limit := getattr(load, "limit", None)):
         yield "limit", subjects.bare(), limit

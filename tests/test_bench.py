@@ -4,6 +4,7 @@ import pytest
 
 from bench import core, meter, report, subjects
 from bench.loads.churn import Churn, Sort
+from bench.loads.dashboard import Dashboard
 from bench.loads.drain import Drain
 from bench.loads.explain import Explain
 from bench.loads.idle import Idle
@@ -31,6 +32,7 @@ async def test_each_load_comes_to_its_end_and_counts_its_writes(subject, form):
         if form == "run":
             assert "operator, % of a core" in (await Idle(3, 0.1).run(site)).details
             assert "slowest answer, s" in (await Explain(3).run(site)).details
+            assert "slowest page, s" in (await Dashboard(3, rounds=1).run(site)).details
 
 
 def test_the_core_loads_admit_all_that_fits():

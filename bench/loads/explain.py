@@ -19,8 +19,9 @@ CPUS, QUESTIONS = 100, 5
 class Explain:
     count: int
 
-    async def run(self, site: Site) -> Result:
-        queue = await site.queue("explain", CPUS)
+    async def fill(self, site: Site, suffix: str = "explain") -> str:
+        """The name of the queue, and of its namespace."""
+        queue = await site.queue(suffix, CPUS)
 
         def workload(number: int, cpus: int = 1, priority: int = 0) -> Json:
             manifest = objects.workload(queue.key, f"waiting-{number}", cpus, priority)
@@ -32,12 +33,15 @@ class Explain:
         await in_parallel(lambda n: site.create(WORKLOADS, workload(n, 1 + n % 8)), range(1, self.count))
         await site.create(WORKLOADS, workload(0, CPUS, -1))
         await site.reported(queue, pending=self.count, admitted=1)
+        return queue.key
 
+    async def run(self, site: Site) -> Result:
+        namespace = await self.fill(site)
         body = typed(EXPLANATIONS, {"metadata": {"name": "question"}, "spec": {"job": "workload/waiting-0"}})
         start, times = await site.meter.start(), []
         for _ in range(QUESTIONS):
             began = time.perf_counter()
-            reply = await site.client.request("POST", path_of(EXPLANATIONS, queue.key), body, query={"dryRun": "All"})
+            reply = await site.client.request("POST", path_of(EXPLANATIONS, namespace), body, query={"dryRun": "All"})
             times.append(time.perf_counter() - began)
             if not ((answer := decode(reply, Explanation).answer) and answer.estimated_start):
                 raise RoadsteadError(f"There was no estimate: {answer}")
