@@ -256,6 +256,11 @@ class OwnerController(Controller, Generic[ObjectT]):
         if subject in self._unfinished:
             self.add(subject)
 
+    def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
+        if not refusal and _is_claim(write):
+            self._setbacks.get(subject, {}).pop(target_of(write), None)  # What had the name may have gone since.
+        super().failed(subject, write, refusal)
+
     def _child_changed(self, label: str, _: str, *versions: Object | None) -> None:
         for child in filter(None, versions):
             for key in _named_by(label, child):
@@ -266,7 +271,7 @@ class OwnerController(Controller, Generic[ObjectT]):
     def _refused(self, key: str, write: Write, error: ApiError) -> None:
         setbacks, target = self._setbacks.setdefault(key, {}), target_of(write)
         before = setbacks.get(target)
-        claim_failed = write.content_type == "json-patch+json" and error.status == 422
+        claim_failed = _is_claim(write) and error.status == 422
         taken = claim_failed or (error.status == 409 and before is not None and before.taken)
         setbacks[target] = _Setback(write, error, taken)
 
@@ -313,6 +318,10 @@ class OwnerController(Controller, Generic[ObjectT]):
                 verb, reason = ("create", failure) if write.method == "POST" else ("change", "WriteRefused")
                 return visit.warn(reason, f"Cannot {verb} {resource.kind} {name}: {setback.error.message}")
         return iter(())
+
+
+def _is_claim(write: Write) -> bool:
+    return write.content_type == "json-patch+json"
 
 
 def _passes_to(owner: OwnerReference, child: Object) -> bool:
