@@ -161,3 +161,14 @@ def test_a_queued_service_answers_every_request_while_its_cluster_is_replaced(te
     log = eventually(lambda: len(log := team.log(client)) > answered and log)
     assert set(log.split()) == {"hello", "ahoy"}
     assert holds(team.api.get(service), "Ready") and not holds(team.api.get(service), "UpgradeInProgress")
+
+
+@pytest.mark.thorough
+def test_a_submitted_ray_job_runs_its_script_with_its_words_unchanged(machine, team):
+    script = f"{(EXAMPLES / 'ray_tasks.py').read_text()}\nimport sys\nprint(sys.argv[1:])\n"
+    (machine.project / "mine.py").write_text(script)
+    where, words = f"--namespace={team.namespace}", ["a 'b' \"c\"", "$(HOME) $HOME $$", "x;y"]
+    machine.daily("submit", where, "--name=tasks", "--kind=rayjob", "--nodes=2", "--", "python", "mine.py", *words)
+    log = machine.daily("logs", where, "tasks")
+    assert "-worker-worker-" in log.partition("Tasks ran on")[2].splitlines()[0], log
+    assert str(words) in log and "[head] " in log, log

@@ -76,3 +76,11 @@ while not os.path.exists("/tmp/saved"):
     team.api.patch(team.workload_of(job), {"spec": {"active": False}})
     (counter,) = eventually(lambda: team.api.list("Pod", team.namespace, labelSelector="job-name=urgent"))
     assert team.output(counter) == "0\n"
+
+
+@pytest.mark.parametrize("launcher", ["python", pytest.param("torchrun", marks=pytest.mark.thorough)])
+def test_a_submitted_script_finds_its_peers(machine, launcher):
+    where = f"--namespace={machine.team().namespace}"
+    machine.daily("submit", where, "--name=sum", "--nodes=2", "--", launcher, "examples/all_reduce.py")
+    lines = machine.daily("logs", where, "sum").splitlines()
+    assert {"[0] rank 0 of 2: the sum is 3", "[1] rank 1 of 2: the sum is 3"} <= set(lines)

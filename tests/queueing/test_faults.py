@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.kinds.lab import Submitting, replica
 from tests.support.api import Api, Refused
 from tests.support.history import History
 from tests.support.team import Team, holds, says
@@ -177,3 +178,13 @@ def test_a_kind_stops_and_starts_with_its_crd(operator, team):
     team.until(definition, lambda latest: holds(latest, "Established"))
     team.create_global("Cohort", "pool", spec={"resourceGroups": team.groups({"plain": {"cpu": 1}})})
     team.admitted(borrower)
+
+
+def test_a_child_is_made_once_what_had_its_name_has_gone(plane, proxy, operator):
+    team = Submitting(Api(plane.kubeconfig))
+    team.create("ServiceAccount", "default")
+    with proxy.answer(409, "POST", f"/{team.namespace}/(pods|services)$", times=2) as taken:
+        team.pytorch_job("train", Master=replica())
+        for kind in ("Pod", "Service"):
+            team.child(kind, "train-master-0")
+    assert len(taken.hits) == 2

@@ -44,6 +44,14 @@ class Laptop:
         assert process.returncode == 0, errors
         return output, errors
 
+    def daily(self, *arguments):
+        """The output of a command that takes a kubeconfig, and must succeed."""
+        command = [*self._prefix, sys.executable, "-m", "roadstead", *arguments]
+        env = self._env | {"KUBECONFIG": str(self.kubeconfig)}
+        result = subprocess.run(command, cwd=self.project, env=env, capture_output=True, text=True, timeout=300)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
     def start_python(self, script, **env):
         """A script in the project, with the virtual environment's Python and this cluster's kubeconfig."""
         env |= self._env | {"KUBECONFIG": str(self.kubeconfig)}
