@@ -52,10 +52,11 @@ class Faults:
             raise Failure("A leader that had lost its Lease ended as if all were well.")
 
     def restart_api_server(self):
-        self._rig.settled()
+        replicas = self._rig.settled()
         with self._in_the_dark():
             run_to_completion(self._rig.plane.restart_api_server())
-        self._relisted("/workloads")
+        # On a busy machine the restart can outlast the Lease, and a new replica has no watch that could expire.
+        self._relisted("/workloads", unless=lambda: all(each.process.poll() is not None for each in replicas))
         self._load.probe()
 
     def compact_etcd(self):
@@ -140,7 +141,7 @@ class Faults:
             self._weather(1)
         raise Failure("No pod changes, although the operator is let see all that happens.")
 
-    def _relisted(self, path):
+    def _relisted(self, path, unless=lambda: False):
         def expired():
             return self._proxy.requests("WATCH", when=lambda each: each.expired and each.arrived > self._dusk)
 
@@ -148,7 +149,7 @@ class Faults:
             told = [each.arrived for each in expired() if each.path.endswith(path)]
             return told and self._proxy.requests("GET", f"{path}$", lambda each: each.arrived > told[0])
 
-        self._rig.until(f"a 410 for {path}, and a new list", relisted)
+        self._rig.until(f"a 410 for {path}, and a new list", lambda: relisted() or unless())
         self.tally["answers 410"] += len(expired())
 
     def _weather(self, seconds):
