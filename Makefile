@@ -4,7 +4,7 @@ BIN := .venv/bin
 SEED ?= 1
 MINUTES ?= 30
 
-.PHONY: demo test thorough bench soak quick manifests lint format clean
+.PHONY: demo test thorough bench soak quick manifests reference lint format clean
 
 demo: .venv/.synced ## Play the two-team story on an embedded cluster
 	$(BIN)/roadstead demo
@@ -25,6 +25,9 @@ soak: .venv/.synced ## The fault test at length; choose as in SEED=7 MINUTES=2
 
 manifests: .venv/.synced ## Write deploy/kustomize and deploy/chart anew
 	$(BIN)/python deploy/generate.py
+
+reference: .venv/.synced ## Write docs/reference anew
+	$(BIN)/python docs/generate.py
 
 quick: .venv/.synced ## Only the tests that need no control plane
 	$(BIN)/pytest -m "not cluster"
