@@ -4,8 +4,8 @@ import pytest
 
 import roadstead
 from tests.installation.site import Site
-from tests.installation.tools import Tools
 from tests.support.laptop import laptop
+from tests.support.tools import Tools
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,7 @@ from roadstead.errors import RoadsteadError
 from roadstead.installation.manifests import manifests
 from roadstead.installation.plan import Source, make_plan
 from tests.cli.commands import Roadstead
-from tests.installation.tools import DEPLOY, documents
+from tests.support.tools import DEPLOY, documents
 
 TEMPLATE = "helm", "template", "roadstead", DEPLOY / "chart", "--namespace=queues", "--values=-"
 
@@ -57,8 +57,9 @@ def in_effect(objects):
 
 
 def test_the_chart_and_the_overlays_have_not_drifted_from_their_source():
-    written = {str(each.relative_to(DEPLOY)): each.read_text() for each in DEPLOY.glob("*/**/*.[yt]*l")}
-    wanted = runpy.run_path(str(DEPLOY / "generate.py"))["files"]()
+    generator = runpy.run_path(str(DEPLOY / "generate.py"))
+    paths = [each for folder in generator["FOLDERS"] for each in (DEPLOY / folder).rglob("*.[yt]*l")]
+    written, wanted = {str(each.relative_to(DEPLOY)): each.read_text() for each in paths}, generator["files"]()
     stale = sorted(name for name in written | wanted if written.get(name) != wanted.get(name))
     assert stale == [], "run `make manifests`"
 

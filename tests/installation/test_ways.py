@@ -4,11 +4,11 @@ import pytest
 
 from roadstead.installation.plan import make_plan
 from tests.installation.site import HOME, NOWHERE
-from tests.installation.tools import DEPLOY
 from tests.kinds.foreign import definition, install
 from tests.kinds.lab import replica
 from tests.kinds.samples import ENDLESS, FINITE, runtime, sample
 from tests.support.team import K, holds
+from tests.support.tools import DEPLOY
 from tests.support.waiting import eventually
 
 SPARK = {"mode": "cluster", "driver": {"coreRequest": "1"}, "executor": {"instances": 1, "coreRequest": "1"}}
