@@ -6,6 +6,7 @@ import pytest
 
 from roadstead.daily.logs import legible
 from tests.support.laptop import shell
+from tests.support.team import holds
 from tests.support.waiting import eventually
 
 
@@ -49,14 +50,28 @@ def test_an_unqueued_job_with_several_containers_on_a_terminal(seat):
     spec = {"restartPolicy": "Never", "initContainers": [shell("echo first", "init")], "containers": containers}
     seat.team.job("free", queue=None, pod={"spec": spec}, completionMode="Indexed", completions=1, backoffLimit=0)
     result = seat.run("logs", "job/free")
-    assert result.stderr.startswith("job/free has failed: ")
+    assert "[0/main] exited with 3\n" in result.stderr and "job/free has failed: " in result.stderr
     assert {"[0/init] first", "[0/side] beside"} < set(result.stdout.splitlines())
 
     with seat.on_terminal("logs", "free") as (process, drawn):
         process.wait()
     assert b"\x1b[1mbold" in drawn and b"\x1b]" not in drawn and b"\x1b[2J" not in drawn
-    assert "No pod has the rank 7; there are 0." in seat.run("logs", "free", "--rank=7").stderr
+    assert "No pod has the rank 7; its ranks are: 0." in seat.run("logs", "free", "--rank=7").stderr
     assert "is in no queue" in seat.refusal("hold", seat.team.job("idle", queue=None, suspend=True)["metadata"]["name"])
+
+
+def test_what_went_wrong_can_be_read_afterwards_and_what_hangs_meanwhile(seat):
+    seat("submit", "--name=crash", "--nodes=2", "--", "sh", "-c", "[ $RANK = 0 ] && exec sleep 600; echo why; exit 1")
+    seat("submit", "--name=typo", "--", "pyhton")
+    seat("submit", "--name=bar", "--", "sh", "-c", r"printf '\r1 of 9'; exec sleep 600")
+    pod = {"containers": [shell("true")], "volumes": [{"name": "notes", "configMap": {"name": "absent"}}]}
+    seat.team.create("Pod", "stuck", spec=pod)
+    eventually(lambda: holds(seat.stored("TrainJob", "crash"), "Failed"))
+    assert seat("logs", "crash") == "[1] why\n"
+    assert "[0] exited with 128: The program 'pyhton' was not found" in seat.run("logs", "typo").stderr
+    for name, words in (("bar", "[0] 1 of 9"), ("stuck", "FailedMount")):
+        with seat.running("logs", name) as (_, _, errors):
+            eventually(lambda words=words: any(words in each for each in errors))
 
 
 def test_a_watch_on_a_terminal_redraws_its_table(seat):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,12 +26,17 @@ def test_times(text, seconds):
         *((order.read_time, each, "--time") for each in ("", "2", "1:30", "0s", "-1h", "2 hours", "99999d", "1h" * 99)),
         (lambda text: order.read_amount("memory", text), "32", "with its unit"),
         (lambda text: order.read_amount("memory", text), "32GB", "such as 32Gi"),
-        *((lambda text: order.read_amount("cpu", text), each, "--cpu") for each in ("", "m", "-1", "1,5")),
+        *((lambda text: order.read_amount("cpu", text), each, "--cpu") for each in ("", "m", "-1", "1,5", "4Gi")),
         *((lambda text: order.read_name(text, ["x"]), each, "--name") for each in ("", "Bert", "1st", "a_b", "a" * 41)),
         *((order.read_env, [each], "--env") for each in ("=1", "A B=1", "NO_SUCH_VARIABLE")),
         *((order.read_annotations, [each], "--annotation") for each in ("note", "a b=1")),
-        *((order.read_volumes, [each], "--volume") for each in ("data", "data:x", "Data:/x", "a:/x:wo", "a:/")),
+        *(
+            (order.read_volumes, [each], "--volume")
+            for each in ("data", "data:x", "Data:/x", "a:/x:wo", "a:/", "./no:/x")
+        ),
         (order.read_volumes, ["a:/x", "b:/x/"], "is taken"),
+        (order.check_program, "python train.py", "sh -c"),
+        (order.check_program, "A=1", "--env"),
         (order.check_text, ["caf\udce9"], "not UTF-8"),
     ],
 )
@@ -87,9 +93,27 @@ def test_too_many_files_and_missing_ones(project):
 
 
 def test_a_dry_run_needs_no_cluster(tmp_path):
-    result = Roadstead(tmp_path).run("submit", "--dry-run", "--queue=gpus", "echo", "--name=not-ours")
+    result = Roadstead(tmp_path).run("submit", "--dry-run", "--queue=gpus", "--", "echo", "--name=not-ours")
     assert "queue-name: gpus" in result.stdout and "- --name=not-ours" in result.stdout
     assert result.stderr.startswith("Its queue is not checked.")
+
+
+def test_an_option_after_the_command_is_not_swallowed(tmp_path):
+    assert (
+        Roadstead(tmp_path).refusal("submit", "python", "a.py", "--gpus=8").startswith("--gpus=8 follows the command")
+    )
+
+
+def test_a_script_that_is_the_program_can_be_run(project):
+    assert [each.executable for each in pack(["./train.py", "out.txt"], [], [])] == [True, False]
+    (project / "run.sh").write_bytes(b"#!/bin/sh\r\n")
+    with pytest.raises(RoadsteadError, match="Windows line endings"):
+        pack(["./run.sh"], [], [])
+
+
+def test_a_full_disk_is_one_sentence(tmp_path):
+    with Path("/dev/full").open("w") as full, Roadstead(tmp_path).start("--version", stdout=full) as process:
+        assert process.communicate()[1] == "Cannot write: no space left on device; make room, and try again.\n"
 
 
 def test_help_imports_nothing_that_is_slow_to_load():

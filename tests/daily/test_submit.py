@@ -64,6 +64,7 @@ def test_a_job_that_waits_is_told_its_place_and_start_and_a_simulated_one_that_i
     assert seat.refusal("submit", "--queue=mian", "--", "true").endswith("did you mean 'main'?")
     assert "no WorkloadPriorityClass urgent" in seat.refusal("submit", "--priority=urgent", "--", "true")
     assert "no PersistentVolumeClaim data" in seat.refusal("submit", "--volume=data:/data", "--", "true")
+    assert "no namespace nowhere" in seat.refusal("submit", "-n=nowhere", "--dry-run", "--", "true")
     seat.team.queue("other", quotas={"plain": {"cpu": 1}})
     assert "there are main, other" in seat.refusal("submit", "--", "true")
 
@@ -112,5 +113,7 @@ def test_the_shell_completes_commands_and_names(seat):
     seat.team.workload_of(seat.team.job("bert"))
     assert offered("roadstead su") == ["submit"]
     assert offered("roadstead logs b") == ["bert"]
+    assert offered("roadstead cancel job/b") == ["job/bert"]
+    assert offered("roadstead jobs -n defa") == ["default"]
     assert offered("roadstead submit --queue m") == ["main"]
     assert offered("roadstead hold -n default b") == []

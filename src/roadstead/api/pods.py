@@ -32,6 +32,12 @@ class Pod(Object):
 class Termination(Model):
     exit_code: int = 0
     finished_at: datetime | None = None
+    reason: str = ""
+    message: str = ""
+
+    def __str__(self) -> str:
+        cause = self.message.strip() or (self.reason if self.reason not in ("Error", "Completed") else "")
+        return f"exited with {self.exit_code}{f': {cause[:500]}' if cause else ''}"
 
 
 class _Waiting(Model):

@@ -1,4 +1,4 @@
-"""What the shell offers for the names of jobs and queues. If the cluster does not answer at once, that is nothing."""
+"""What the shell offers for the names of jobs and the like. If the cluster does not answer at once, that is nothing."""
 
 from __future__ import annotations
 
@@ -24,6 +24,12 @@ def job_names(context: typer.Context, incomplete: str) -> list[str]:
 
     names = _names(context, WORKLOADS, job_name)
     return names if "/" in incomplete else sorted({each.partition("/")[2] for each in names})
+
+
+def namespace_names(context: typer.Context) -> list[str]:
+    from roadstead.api.core import NAMESPACES
+
+    return _names(context, NAMESPACES, lambda each: each.metadata.name)
 
 
 def queue_names(context: typer.Context) -> list[str]:

@@ -2,12 +2,17 @@
 
 import sys
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from roadstead.cli.options import Context, Format, Kubeconfig, Namespace, Output
 from roadstead.cli.shell import check_namespace, gather, keep_watching, print_json, print_lines
+from roadstead.errors import RoadsteadError
+
+if TYPE_CHECKING:
+    from roadstead.daily.jobs import Jobs
+    from roadstead.daily.reader import Reader
 
 
 def queues(
@@ -47,9 +52,17 @@ def jobs(
 
         where = "" if everywhere else namespace
         return keep_watching(kubeconfig, context, lambda mirror: watch_jobs(mirror, where, output))
-    found, own_namespace = gather(
-        kubeconfig, context, lambda reader: gather_jobs(reader, "" if everywhere else namespace or reader.own_namespace)
-    )
+
+    async def read(reader: "Reader") -> "Jobs":
+        found = await gather_jobs(reader, "" if everywhere else namespace or reader.own_namespace)
+        if namespace and not found.jobs:
+            try:
+                await reader.check_namespace(namespace)
+            except RoadsteadError as error:  # Scripts have always been given an empty list.
+                reader.note(str(error))
+        return found
+
+    found, own_namespace = gather(kubeconfig, context, read)
     if output is Format.JSON:
         print_json(found)
     elif found.jobs:

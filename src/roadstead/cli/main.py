@@ -1,5 +1,6 @@
 """The entry point. Each command's module imports what is heavy inside the command, so that `--help` stays quick."""
 
+import errno
 import os
 import re
 import sys
@@ -89,6 +90,10 @@ def main() -> None:
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            print(f"Cannot write: {os.strerror(error.errno).lower()}; make room, and try again.", file=sys.stderr)
+        elif not isinstance(error, BrokenPipeError):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)

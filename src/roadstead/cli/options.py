@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from roadstead.cli.completion import namespace_names
+
 
 class Format(StrEnum):
     TABLE = "table"
@@ -24,5 +26,7 @@ Kubeconfig = Annotated[
 Context = Annotated[
     str | None, typer.Option("--context", metavar="NAME", help="The kubeconfig's context; else its current one.")
 ]
-Namespace = Annotated[str | None, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace.")]
+Namespace = Annotated[
+    str | None, typer.Option("--namespace", "-n", metavar="NAME", help="The namespace.", autocompletion=namespace_names)
+]
 Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")]

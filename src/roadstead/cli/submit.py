@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from enum import StrEnum
@@ -32,6 +33,7 @@ class Kind(StrEnum):
 
 
 def submit(
+    invocation: typer.Context,
     command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What each node runs.")],
     name: Annotated[
         str | None, typer.Option("--name", metavar="NAME", help="Else the script's, with a random ending.")
@@ -90,6 +92,12 @@ def submit(
 
     check_namespace(namespace)
     reading.check_text([*command, image, *(env or ()), *(volume or ()), *(file or ()), *(annotation or ())])
+    reading.check_program(command[0])
+    ours = {each for parameter in invocation.command.params for each in parameter.opts if each.startswith("--")}
+    if "--" not in sys.argv and (stray := next((each for each in command if each.partition("=")[0] in ours), None)):
+        raise RoadsteadError(
+            f"{stray} follows the command; put it before, or if it is the command's, start that with --."
+        )
     order = reading.Order(
         kind=str(kind or (Kind.JOB if nodes == 1 else Kind.TRAINJOB)),
         name=reading.read_name(name, command),
@@ -154,8 +162,11 @@ def _send(
     async def queue_it(reader: Reader) -> tuple[Plan, Answer | None]:
         planned = await plan(reader, order, namespace or reader.own_namespace, files)
         await send(reader.client, planned, remark)
+        if output is Format.TABLE:
+            print_lines(lambda _: _receipt(planned))
+            sys.stdout.flush()
         try:
-            return planned, await standing(reader.client, planned)
+            return planned, await standing(reader, planned)
         except RoadsteadError as error:  # It is submitted all the same.
             reader.note(str(error))
             return planned, None
@@ -166,15 +177,14 @@ def _send(
         about["queue"] = planned.order.queue
         sent = {"files": [each.path for each in files], "simulated": bool(planned.simulated)}
         print_json(about | sent | {"explanation": in_full(answer)})
-    else:
-        print_lines(lambda _: _receipt(planned, answer, own_namespace))
+    elif answer:
+        print_lines(lambda _: _prospects(planned, answer, own_namespace))
 
 
-def _receipt(planned: Plan, answer: Answer | None, own_namespace: str) -> Iterator[Text]:
+def _receipt(planned: Plan) -> Iterator[Text]:
     from rich.text import Text
 
     from roadstead.api.duration import roughly
-    from roadstead.cli.answers import outlook_lines
     from roadstead.cli.tables import printable
 
     order = planned.order
@@ -187,10 +197,19 @@ def _receipt(planned: Plan, answer: Answer | None, own_namespace: str) -> Iterat
         yield Text(printable(f"Sent along: {', '.join(names[:5])}{more}."))
     if planned.simulated:
         yield Text(f"It will only be simulated, and its command not run, since {planned.simulated}.", style="yellow")
-    named = order.name + f" -n {planned.namespace}" * (planned.namespace != own_namespace)
-    if answer and answer.cause in ("Fits", "Admitted", "Finished"):
+    elif not order.volumes:
+        yield Text("Files that it writes go when its pods do; a --volume keeps them.", style="dim")
+
+
+def _prospects(planned: Plan, answer: Answer, own_namespace: str) -> Iterator[Text]:
+    from rich.text import Text
+
+    from roadstead.cli.answers import outlook_lines
+
+    named = planned.order.name + f" -n {planned.namespace}" * (planned.namespace != own_namespace)
+    if answer.cause in ("Fits", "Admitted", "Finished"):
         yield Text("It starts now.", style="bold")
-    elif answer:
+    else:
         yield from outlook_lines(answer, datetime.now(UTC))
         yield Text(f"More:   roadstead explain {named}", style="dim")
     if not planned.simulated:

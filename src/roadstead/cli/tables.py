@@ -27,13 +27,15 @@ def queue_lines(queues: Queues, width: int | None) -> Iterator[Text]:
     if queues.cluster_queues or queues.cohorts:
         heads = "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "FLAVOR", "RESOURCE", "USED/NOMINAL", ""
         rows = [row for path, entry in queues.outline() for row in _tree_rows(path, entry)]
-        yield from table((*heads, "BORROWED", "LENT", "WHY"), rows, width)
+        flavors = {quota.flavor for queue in queues.cluster_queues for quota in queue.resources}
+        spare = *["FLAVOR"] * (len(flavors) < 2), "STATE", "LENT", "BORROWED", "ADMITTED", "PENDING"
+        yield from table((*heads, "BORROWED", "LENT", "WHY"), rows, width, spare)
         yield Text("  ".join(f"{mark} {name}" for name, (mark, _) in _BAR.items()), style="dim")
     if (queues.cluster_queues or queues.cohorts) and queues.local_queues:
         yield Text()
     if queues.local_queues:
         heads = "NAMESPACE", "LOCAL QUEUE", "CLUSTER QUEUE", "STATE", "PENDING", "ADMITTED", "USED", "WHY"
-        yield from table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width)
+        yield from table(heads, [_local_queue_row(queue) for queue in queues.local_queues], width, ["USED"])
 
 
 def _tree_rows(path: tuple[bool, ...], entry: CohortSummary | ClusterQueueSummary) -> Iterator[Row]:
@@ -68,7 +70,9 @@ def _local_queue_row(queue: LocalQueueSummary) -> Row:
     return queue.namespace, queue.name, queue.cluster_queue, queue.state, *counts, used or None, queue.message or ""
 
 
-def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool) -> Iterator[Text]:
+def job_lines(
+    jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool, spare: Sequence[str] = ()
+) -> Iterator[Text]:
     heads = "NAMESPACE", "JOB", "WORKLOAD", "QUEUE", "PRIORITY", "STATE", "CLUSTER", "RESOURCES", "FLAVOR", "AGE", "WHY"
     rows = [
         (
@@ -89,7 +93,7 @@ def job_lines(jobs: Jobs, width: int | None, now: datetime, *, namespaces: bool)
     needed = {"NAMESPACE": namespaces, "CLUSTER": any(job.cluster for job in jobs.jobs)}
     needed["WORKLOAD"] = len({(job.namespace, job.kind, job.name) for job in jobs.jobs}) < len(rows)
     shown = [needed.get(head, True) for head in heads]
-    return table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width)
+    return table([*compress(heads, shown)], [(*compress(row, shown),) for row in rows], width, spare)
 
 
 def usage_lines(usage: Usage, width: int | None) -> Iterator[Text]:
@@ -131,10 +135,17 @@ def age(seconds: int) -> str:
     return f"{max(seconds, 0)}s"
 
 
-def table(heads: Sequence[str], rows: Sequence[Row], width: int | None) -> Iterator[Text]:
-    """The last column is prose. It is left out if empty, and moves under each row if `width` has no room for it."""
+def table(heads: Sequence[str], rows: Sequence[Row], width: int | None, spare: Sequence[str] = ()) -> Iterator[Text]:
+    """The last column is prose. It is left out if empty, and moves under each row if `width` has no room for it.
+
+    If that is not enough, the `spare` columns are left out, one after another.
+    """
     cells = [[cell if isinstance(cell, Text) else printable(cell) for cell in row] for row in (heads, *rows)]
     *widths, prose_width = (max(cell_len(str(cell)) for cell in column) for column in zip(*cells, strict=True))
+    if width and spare and sum(widths) + 2 * len(widths) - 2 > width:
+        kept = [head != spare[0] for head in heads]
+        yield from table([*compress(heads, kept)], [[*compress(row, kept)] for row in rows], width, spare[1:])
+        return
     beside = any(row[-1] for row in rows) and (width is None or sum(widths) + 2 * len(widths) + prose_width <= width)
     for number, (*row, prose) in enumerate(cells):
         line = Text(style="" if number else "bold")

@@ -4,6 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
+from functools import partial
 
 from rich.console import Console
 from rich.live import Live
@@ -37,13 +38,13 @@ async def _views(mirror: Mirror, namespace: str) -> AsyncIterator[Jobs]:
 
 
 async def _draw(mirror: Mirror, views: AsyncIterator[Jobs], *, everywhere: bool) -> None:
-    console = Console()
+    console, draw = Console(), partial(job_lines, namespaces=everywhere, spare=("FLAVOR", "PRIORITY", "QUEUE"))
     with Live(console=console, auto_refresh=False, vertical_overflow="crop") as live:
         async for view in views:
             notes = [Text(printable(each), style="yellow") for each in (mirror.trouble, *mirror.notes) if each]
             room, jobs = max(console.height - len(notes) - 2, 2), most_pressing_first(view.jobs)
             shown, now = jobs[:room], datetime.now(UTC)
-            while len(lines := [*job_lines(Jobs(jobs=tuple(shown)), console.width, now, namespaces=everywhere)]) > room:
+            while len(lines := [*draw(Jobs(jobs=tuple(shown)), console.width, now)]) > room:
                 shown.pop()
             if len(shown) < len(jobs) or not jobs:
                 lines.append(Text(f"and {len(jobs) - len(shown):,} more" if jobs else "No jobs yet.", style="dim"))
@@ -54,10 +55,13 @@ async def _draw(mirror: Mirror, views: AsyncIterator[Jobs], *, everywhere: bool)
 
 async def _report(mirror: Mirror, views: AsyncIterator[Jobs], output: Format, *, everywhere: bool) -> None:
     before: dict[tuple[str, str, str, str | None], JobSummary] = {}
-    said = {""}
+    said, troubled = {""}, False
     async for view in views:
         for sentence in {mirror.trouble, *mirror.notes} - said:
             remark(sentence)
+        if troubled and not mirror.trouble:
+            remark("The cluster answers again.")
+        troubled = bool(mirror.trouble)
         said = {"", mirror.trouble, *mirror.notes}
         now = {(each.namespace, each.kind, each.name, each.workload): each for each in view.jobs}
         names = {key[:3] for key in now}

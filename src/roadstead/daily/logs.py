@@ -8,6 +8,7 @@ from functools import partial
 
 from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.pods import ContainerStatus, ReportedPod
+from roadstead.daily.events import EVENTS, in_order
 from roadstead.daily.finding import Found
 from roadstead.daily.jobs import summarize_workload
 from roadstead.daily.kinds import AnyJob, End
@@ -20,6 +21,8 @@ MAX_FOLLOWED = 256
 """Containers at once. The lines of any more come as those end."""
 _PACE = 0.2
 _RETRY = 2
+_NO_LOG = "It has no pods here, and a log lasts only as long as its pod."
+_POD_WARNINGS = EVENTS.where(fields="type=Warning,involvedObject.kind=Pod")
 _CONTROLS = re.compile(r"(?P<colour>\x1b\[[0-9;]*m)|\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -53,6 +56,7 @@ class JobLog:
         self._lines = lines
         self._rank = rank
         self._sources: dict[tuple[str, str], _Source] = {}
+        self._had_pods = False
         self._said: dict[str, str] = {}
 
     async def read(self) -> None:
@@ -60,7 +64,9 @@ class JobLog:
         pods = await self._pods()
         await self._read_all(pods)
         if not self._sources:
-            await self._remark((await self._standing())[1] or f"No pod of {self._job} has started.")
+            ended, standing = await self._standing()
+            gone = ended and not self._had_pods
+            await self._remark(f"{standing} {_NO_LOG}" if gone else standing or f"No pod of {self._job} has started.")
 
     async def follow(self) -> None:
         """Until the job has ended."""
@@ -81,15 +87,24 @@ class JobLog:
                 for task in (await asyncio.wait(busy, timeout=1))[1]:
                     task.cancel()
         await self._read_all(pods)
-        await self._remark(standing if pods or self._sources else f"{standing} It has no pods, and so no log.")
+        await self._remark(standing if self._had_pods else f"{standing} {_NO_LOG}")
 
     async def _pods(self) -> list[ReportedPod]:
         pods = await pods_of(self._mirror, self._job)
         chosen = [each for each in pods if self._rank in ("", rank_of(each, self._job.name))]
         if pods and not chosen:
             ranks = ", ".join(dict.fromkeys(rank_of(each, self._job.name) for each in pods[:10]))
-            await self._say("rank", f"No pod has the rank {self._rank}; there are {ranks}.")
+            await self._say("rank", f"No pod has the rank {self._rank}; its ranks are: {ranks}.")
+        self._had_pods |= bool(pods)
+        await self._say("start", await self._hindrance([each for each in chosen if each.status.phase == "Pending"]))
         return chosen
+
+    async def _hindrance(self, pending: list[ReportedPod]) -> str:
+        """What keeps the first of these from starting, such as a lack of nodes or a volume that is not there."""
+        warnings = in_order(await self._mirror.if_there(_POD_WARNINGS, self._job.namespace)) if pending else []
+        latest = {each.involved_object.uid: each for each in warnings}
+        told = ((pod, latest[pod.metadata.uid]) for pod in pending if pod.metadata.uid in latest)
+        return next((f"[{rank_of(pod, self._job.name)}] {each.reason}: {each.message}" for pod, each in told), "")
 
     async def _read_all(self, pods: list[ReportedPod]) -> None:
         for pod in pods:
@@ -127,15 +142,23 @@ class JobLog:
 
     async def _catch_up(self, source: _Source, status: ContainerStatus, *, follow: bool) -> None:
         give, running = partial(self._give, source.name), bool(status.state and status.state.running is not None)
+
+        async def peek(unfinished: bytes) -> None:
+            await self._remark(f"[{source.name}] {legible(unfinished)}")
+
         try:
             if source.restarts < status.restart_count:
                 source.restarts = status.restart_count
                 await source.tail.read(give, previous=True, follow=False)
                 await self._remark(f"[{source.name}] has been restarted ({status.restart_count} in all).")
-            await source.tail.read(give, previous=False, follow=follow and running)
+            await source.tail.read(give, previous=False, follow=follow and running, peek=peek)
             source.read_at_rest = None if running else status.restart_count
+            if (end := status.state and status.state.terminated) and end.exit_code:
+                await self._remark(f"[{source.name}] {end}")
         except RequestError as error:
-            if isinstance(error, ApiError) and error.status != 404:
+            if isinstance(error, ApiError) and error.status >= 500:
+                await self._say(f"node of {source.name}", f"[{source.name}] Its node gives no log just now.", once=True)
+            elif isinstance(error, ApiError) and error.status != 404:
                 await self._say(error.message, f"[{source.name}] {error.message}", once=True)
             elif not (follow or isinstance(error, ApiError)):
                 raise

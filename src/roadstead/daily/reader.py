@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from roadstead.api.core import NAMESPACES
 from roadstead.api.kueue.names import GROUP
 from roadstead.api.meta import ObjectT, Resource
 from roadstead.errors import RoadsteadError
@@ -60,6 +61,15 @@ class Reader:
             return await self.require(resource, namespace)
         except (Forbidden, NotServed):
             return []
+
+    async def check_namespace(self, name: str) -> None:
+        """A list of a namespace that does not exist is just empty."""
+        try:
+            if await self.client.get(NAMESPACES, name) is None:
+                raise RoadsteadError(f"There is no namespace {name}; check -n, or create it.")
+        except ApiError as error:
+            if error.status != 403:
+                raise
 
     def derived(self, derive: Callable[[ObjectT], T], stored: ObjectT) -> T:
         """`derive(stored)`, which a reader that is asked again and again may remember."""

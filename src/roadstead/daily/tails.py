@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from time import monotonic
 
 from roadstead.api.pods import PODS, Pod
 from roadstead.kube.client import Client, path_of
@@ -12,6 +13,9 @@ from roadstead.kube.client import Client, path_of
 MAX_LINE = 64 * 1024
 """Bytes. A longer line is handed on in parts."""
 STREAM_SECONDS = 3600
+PEEK_SECONDS = 5
+
+Peek = Callable[[bytes], Awaitable[None]]
 
 _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[-+]\d\d:\d\d) ")
 
@@ -35,8 +39,13 @@ class Tail:
         self._lines = lines
         self._spans: list[_Span] = []
 
-    async def read(self, give: Callable[[list[bytes]], Awaitable[None]], *, previous: bool, follow: bool) -> None:
-        """Give what is new of the present run, or of the one before. Raises `RequestError`."""
+    async def read(
+        self, give: Callable[[list[bytes]], Awaitable[None]], *, previous: bool, follow: bool, peek: Peek | None = None
+    ) -> None:
+        """Give what is new of the present run, or of the one before. Raises `RequestError`.
+
+        `peek` is now and then shown a line that keeps overwriting itself, as a progress bar does.
+        """
         query = {"container": self._container, "timestamps": "true"}
         query |= {name: "true" for name, wanted in (("previous", previous), ("follow", follow)) if wanted}
         earlier, span, from_the_end = list(self._spans), None, self._lines is not None and not self._spans
@@ -46,7 +55,7 @@ class Tail:
         elif newest and not previous:
             query["sinceTime"] = f"{datetime.fromtimestamp(newest // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
         time = nth = 0
-        async for batch in self._batches(query):
+        async for batch in self._batches(query, peek if follow else None):
             fresh = []
             for line in batch:
                 if stamp := _STAMP.match(line):
@@ -64,14 +73,17 @@ class Tail:
             if fresh:
                 await give(fresh)
 
-    async def _batches(self, query: dict[str, str]) -> AsyncIterator[list[bytes]]:
-        unfinished = b""
+    async def _batches(self, query: dict[str, str], peek: Peek | None) -> AsyncIterator[list[bytes]]:
+        unfinished, peek_at = b"", 0.0
         async with aclosing(self._client.stream(self._path, query, STREAM_SECONDS)) as chunks:
             async for chunk in chunks:
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 if len(unfinished) > MAX_LINE:
                     lines, unfinished = [*lines, unfinished], b""
                 yield lines
+                if peek and b"\r" in unfinished and monotonic() > peek_at:
+                    peek_at = monotonic() + PEEK_SECONDS
+                    await peek(_STAMP.sub(b"", unfinished, count=1))
         yield [unfinished] if unfinished else []
 
 

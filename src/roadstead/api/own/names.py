@@ -18,5 +18,8 @@ AFTER_ANY = f"{GROUP}/after-any"
 HOLD = f"{GROUP}/hold"
 JOB_ANNOTATIONS = EXPECTED_RUNTIME, AFTER_SUCCESS, AFTER_ANY, HOLD
 
+# On TrainJobs.
+FAIL_FAST = f"{GROUP}/fail-fast"
+
 # On Workloads.
 MET_DEPENDENCIES = f"{GROUP}/met-dependencies"

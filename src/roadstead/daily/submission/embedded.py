@@ -1,8 +1,10 @@
 """What `submit` does besides on an embedded cluster: it provides a queue, and tells real runs from simulated ones."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
 
+from roadstead.api.checks import shown
 from roadstead.api.kueue.cluster_queue import CLUSTER_QUEUES
 from roadstead.api.kueue.flavor import RESOURCE_FLAVORS
 from roadstead.api.kueue.local_queue import LOCAL_QUEUES
@@ -45,6 +47,9 @@ class Embedded:
         elif order.gpus and not said:
             why = "this cluster's GPUs are not real; without --gpus it runs on this machine"
         else:
+            for volume in order.volumes:
+                if not (volume.is_claim or os.path.isdir(volume.source)):  # noqa: PTH112, since Path.is_dir can raise
+                    raise RoadsteadError(f"Invalid --volume: {shown(volume.source)} is not a folder on this machine.")
             return replace(order, annotations={SIMULATED: "false"} | own), ""  # whichever flavor it is given
         if order.kind == "rayjob":  # It ends only when Ray says so.
             return order, why

@@ -49,6 +49,10 @@ def pack(command: Sequence[str], extras: Iterable[str], mounted: Sequence[str]) 
                     f"At most {MAX_FILES} files travel with a job; put the rest in the image or on a --volume."
                 )
             files[path] = _read(given, path, MAX_BYTES - sum(len(each.content) for each in files.values()))
+    if command and (program := files.get(_destination(command[0]))) and "/" in command[0]:
+        if program.content.startswith(b"#!") and program.content.partition(b"\n")[0].endswith(b"\r"):
+            raise RoadsteadError(f"{shown(program.given)} has Windows line endings, so it cannot run; convert them.")
+        files[program.path] = program._replace(executable=True)
     return list(files.values())
 
 

@@ -8,7 +8,7 @@ from roadstead.api.batch import COMPLETION_INDEX
 from roadstead.api.jobset.names import host_name
 from roadstead.api.kueue.names import MAX_EXECUTION_TIME_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.model import Json
-from roadstead.api.own.names import GROUP, JOB_ANNOTATIONS
+from roadstead.api.own.names import FAIL_FAST, GROUP, JOB_ANNOTATIONS
 from roadstead.api.trainer.runtime import NODE
 from roadstead.daily.kinds import KINDS
 from roadstead.daily.submission.luggage import WORKSPACE, File, key_of
@@ -28,7 +28,8 @@ _SHARED_MEMORY = "/dev/shm"
 def job_manifest(order: Order, namespace: str, files: Sequence[File], config_map: str) -> Json:
     labels = {QUEUE_LABEL: order.queue, PRIORITY_CLASS_LABEL: order.priority}
     labels[MAX_EXECUTION_TIME_LABEL] = str(order.seconds or "")
-    metadata = {"name": order.name, "namespace": namespace, "labels": _filled(labels), "annotations": order.annotations}
+    notes = ({FAIL_FAST: "true"} if order.kind == "trainjob" else {}) | order.annotations
+    metadata = {"name": order.name, "namespace": namespace, "labels": _filled(labels), "annotations": notes}
     spec = {"job": _job, "trainjob": _train_job, "rayjob": _ray_job}[order.kind](order, _Node(order, files, config_map))
     return typed(KINDS[order.kind], {"metadata": _filled(metadata), "spec": spec})
 

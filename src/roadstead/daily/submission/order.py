@@ -61,6 +61,14 @@ def check_text(words: Iterable[str]) -> None:
             raise RoadsteadError(f"{shown(word)} is not UTF-8, which all of a job's words must be.") from None
 
 
+def check_program(word: str) -> None:
+    """No shell reads the command."""
+    if re.match(r"\w+=", word):
+        raise RoadsteadError(f"{shown(word)} is not a program; give variables with --env.")
+    if not word or (re.search(r"\s", word) and not os.path.lexists(word)):
+        raise RoadsteadError(f"{shown(word)} is not a program; leave out the quotes, or put sh -c before it.")
+
+
 def read_name(text: str | None, command: Sequence[str]) -> str:
     """Without one, that of the script or else the program, with a random ending."""
     if text is None:
@@ -101,7 +109,7 @@ def read_amount(option: str, text: str) -> str:
         amount = parse_quantity(text) if re.match(r"[\d.]*\d", text) else -1
     except QuantityError:
         amount = -1
-    if amount < 0:
+    if amount < 0 or (option == "cpu" and re.search("[kKMGTPE]", text)):
         raise _invalid(option, text, f"is not an amount such as {example}")
     if option == "memory" and 0 < amount < 2**20:
         raise _invalid(option, text, f"is less than a megabyte; write it with its unit, as in {example}")
@@ -137,13 +145,19 @@ def read_volumes(entries: Iterable[str]) -> list[Volume]:
         if not path.startswith("/") or modes not in ([], ["ro"], ["rw"]):
             raise _invalid("volume", entry, "is not CLAIM:/path or /folder:/path, with :ro or without")
         if source.startswith((".", "/")):
-            source = str(Path(source).resolve()) if source.startswith(".") else source
+            source = _own_folder(source) if source.startswith(".") else source
         elif not is_dns_subdomain(source):
             raise _invalid("volume", source, "is neither the name of a claim nor a folder that starts with / or .")
         if (path := posixpath.normpath(path)) == "/" or path in [each.path for each in volumes]:
             raise _invalid("volume", path, "is taken; mount it at another path")
         volumes.append(Volume(source, path, modes == ["ro"]))
     return volumes
+
+
+def _own_folder(text: str) -> str:
+    if not os.path.isdir(text):  # noqa: PTH112, since Path.is_dir can raise
+        raise _invalid("volume", text, "is not a folder")
+    return str(Path(text).resolve())
 
 
 def _invalid(option: str, text: str, problem: str) -> RoadsteadError:

@@ -17,6 +17,7 @@ from roadstead.api.model import Json, decode
 from roadstead.api.own.explanation import Answer, Question
 from roadstead.daily.asking import Unanswerable, ask
 from roadstead.daily.control import delete
+from roadstead.daily.jobs import gather_jobs
 from roadstead.daily.kinds import KINDS, AnyJob
 from roadstead.daily.reader import Forbidden, Reader
 from roadstead.daily.submission.embedded import STARTER, STARTER_PRIORITIES, Embedded
@@ -31,7 +32,7 @@ from roadstead.queueing.jobs.policy import DEFAULT_QUEUE
 CONFIG_MAPS = Resource("", "v1", "ConfigMap", "configmaps", Object)
 NAME_PATIENCE = 120
 """Seconds to wait for a cancelled job of the same name to go."""
-ANSWER_PATIENCE = 10
+ANSWER_PATIENCE = 5
 
 _MARKED_DEFAULT = f"{GROUP}/default-queue"
 
@@ -66,6 +67,8 @@ async def plan(reader: Reader, order: Order, namespace: str, files: Sequence[Fil
                 f"You may not list the queues of the namespace {namespace}; check -n, or give --queue."
             ) from None
         return Plan(order, namespace, files, simulated)
+    if not queues:
+        await reader.check_namespace(namespace)
     starting = embedded if not queues and order.queue in ("", STARTER) else None
     order = replace(order, queue=STARTER if starting else _choose(queues, order.queue, namespace))
     if order.priority and not (starting and order.priority in STARTER_PRIORITIES):
@@ -163,16 +166,18 @@ async def _create(client: Client, resource: Resource[Object], manifest: Json, *,
         raise
 
 
-async def standing(client: Client, plan: Plan) -> Answer:
+async def standing(reader: Reader, plan: Plan) -> Answer:
     """Once the operator has taken the job in. Raises `RoadsteadError`."""
     deadline, question = time.monotonic() + ANSWER_PATIENCE, Question(job=f"{plan.order.kind}/{plan.order.name}")
     while True:
         late = time.monotonic() > deadline
         try:
-            answer = await ask(client, plan.namespace, question)
+            answer = await ask(reader.client, plan.namespace, question)
             if late or not (plan.needs_queue and answer.cause in ("Inadmissible", "QueueInactive")):
                 return answer
         except Unanswerable:
             if late:
-                raise RoadsteadError("It is not in its queue yet; `roadstead jobs` says why.") from None
+                jobs = (await gather_jobs(reader, plan.namespace)).jobs
+                said = (each.message for each in jobs if f"{each.kind.lower()}/{each.name}" == question.job)
+                raise RoadsteadError(f"It is not in its queue yet. {next(said, None) or ''}") from None
         await asyncio.sleep(0.1)

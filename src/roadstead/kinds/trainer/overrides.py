@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from roadstead.api.checks import shown
 from roadstead.api.embedded import TemplateMetadata, plain, within
 from roadstead.api.model import Json, combined
+from roadstead.api.own.names import FAIL_FAST
 from roadstead.api.trainer.runtime import CONTAINER_OF_STEP, DATASET, MODEL, NODE, STEP_LABEL
 from roadstead.api.trainer.trainjob import Initializer, ReplicatedJobPatch, Source, Trainer, TrainJob
 from roadstead.kinds.templates import mark, upsert, variables
@@ -57,6 +58,10 @@ def _patch_container(job: DraftJob, sort: str, changes: Json, path: str) -> None
 
 
 def apply_trainer(draft: Draft) -> None:
+    if draft.job.metadata.annotations.get(FAIL_FAST) == "true":
+        # A pod that is restarted in place is deleted at the backoff limit, and its log with it.
+        within(draft.training_job().entry["template"], "spec")["backoffLimit"] = 0
+        within(draft.training_job().pod, "spec")["restartPolicy"] = "Never"
     if draft.job.spec.trainer is None:
         return
     trainer, node = draft.trainer, draft.training_job().container(NODE)

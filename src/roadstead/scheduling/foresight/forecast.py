@@ -128,7 +128,7 @@ def schedule(
             if not unstarted:
                 return
         elif not isinstance(happening, Started) and (run := runs.pop(key, None)):
-            yield key, Run(run.start, happening.at, happening.why == "preempted")
+            yield key, Run(run.start, happening.at, happening.why == "preempted" and happening.at > now)
         else:
             yield None
 

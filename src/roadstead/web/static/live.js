@@ -49,6 +49,7 @@ function show(state) {
 async function refresh() {
   try {
     const response = await fetch(location.href, { signal: AbortSignal.timeout(30_000) });
+    if (response.status === 502) throw new Error("The cluster does not answer, so the page is left as it is.");
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (paused) return;
     morph(document.querySelector("main"), page.querySelector("main"));
