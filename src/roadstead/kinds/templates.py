@@ -1,4 +1,4 @@
-"""Editing pod templates that are plain dicts and lists."""
+"""Making and editing pod templates and other manifests, as plain dicts and lists."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -7,6 +7,19 @@ from roadstead.api.model import Json
 
 PLACEMENT = ("nodeSelector", "tolerations", "schedulingGates")
 """With the labels and annotations, what a queue changes in a template to start its job."""
+
+
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+
+
+def only(source: Json, *names: str) -> Json:
+    """Those of these fields that it has."""
+    return {name: source[name] for name in names if name in source}
+
+
+def beyond(present: Json, wanted: Json) -> Json:
+    """The entries of `wanted` that `present` lacks, or has with another value."""
+    return {key: value for key, value in wanted.items() if present.get(key) != value}
 
 
 def containers(template: Json) -> Iterator[Json]:
@@ -47,13 +60,26 @@ def mark(target: Json, *, labels: Mapping[str, str] = {}, annotations: Mapping[s
             within(target, "metadata", sort).update(added)
 
 
+def marks_of(template: Json) -> Json:
+    """All of its metadata that passes to what is made from it. Both maps are always there."""
+    return {sort: template.get("metadata", {}).get(sort, {}) for sort in ("labels", "annotations")}
+
+
+def inherited(annotations: Mapping[str, str]) -> dict[str, str]:
+    """Those that an owner passes on to its children."""
+    return {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
+
+
+def headless_service(labels: Mapping[str, str], selector: Mapping[str, str], **spec: object) -> Json:
+    """Pods need each other's names in order to become ready, so those are published at once unless `spec` objects."""
+    usual = {"clusterIP": "None", "selector": selector, "publishNotReadyAddresses": True}
+    return {"metadata": {"labels": labels}, "spec": usual | spec}
+
+
 def placement(template: Json) -> Json:
-    """The part of a template that a queue can change. Both maps of its metadata are always there."""
-    metadata, spec = template.get("metadata", {}), template.get("spec", {})
-    return {
-        "metadata": {sort: metadata.get(sort, {}) for sort in ("labels", "annotations")},
-        "spec": {name: spec[name] for name in PLACEMENT if spec.get(name)},
-    }
+    """The part of a template that a queue can change."""
+    spec = template.get("spec", {})
+    return {"metadata": marks_of(template), "spec": {name: spec[name] for name in PLACEMENT if spec.get(name)}}
 
 
 def keep_apart(

@@ -26,7 +26,7 @@ from roadstead.kinds.appwrapper.render import pod_template
 from roadstead.kinds.appwrapper.training import Training
 from roadstead.kinds.appwrapper.validation import miscount
 from roadstead.kinds.stopping import holds
-from roadstead.kinds.templates import placement
+from roadstead.kinds.templates import beyond, placement
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit, Scrutiny
 from roadstead.queueing.jobs.spelling import read_positive
 
@@ -84,7 +84,7 @@ class QueuedAppWrapper(JobKind[AppWrapper]):
         for name, slot in self._slots(job).items():
             wanted = patched(pod_template(slot, self._settings), changes.get(name, {}))
             bare = pod_template(replace(slot, info=PodSetInfo()), self._settings)
-            infos[slot.part.index].append(_beyond(placement(bare), placement(wanted)))
+            infos[slot.part.index].append(_info(placement(bare), placement(wanted)))
         components = (
             each.replace(pod_set_infos=tuple(own) if any(map(plain, own)) else ())
             for each, own in zip(job.spec.components, infos, strict=True)
@@ -106,12 +106,12 @@ def _ranks(annotations: dict[str, str]) -> TopologyRequest | None:
     return request if request.pod_index_label else None
 
 
-def _beyond(bare: Json, wanted: Json) -> PodSetInfo:
+def _info(bare: Json, wanted: Json) -> PodSetInfo:
     present = bare["metadata"] | bare["spec"]
     added: Json = {}
     for name, value in (wanted["metadata"] | wanted["spec"]).items():
         if isinstance(value, list):
             added[name] = [each for each in value if each not in present.get(name, ())]
         else:
-            added[name] = {key: each for key, each in value.items() if present.get(name, {}).get(key) != each}
+            added[name] = beyond(present.get(name, {}), value)
     return from_json(added, PodSetInfo)

@@ -13,6 +13,7 @@ from roadstead.api.embedded import plain
 from roadstead.api.model import Json, Model, decode
 from roadstead.api.trainer.trainjob import TRAIN_JOBS
 from roadstead.kinds.appwrapper.allowed import TypeKey
+from roadstead.kinds.templates import only
 
 TRAIN_JOB: TypeKey = TRAIN_JOBS.api_version, TRAIN_JOBS.kind
 
@@ -120,4 +121,4 @@ def _in_manifest(part: Part) -> Iterator[tuple[Inferred, Json]]:
             raise Uncountable(
                 "podSets" if declared else pods.path, f"{shown(pods.path)} is no pod template with containers"
             )
-        yield Inferred(pods, staged), {name: template[name] for name in ("metadata", "spec") if name in template}
+        yield Inferred(pods, staged), only(template, "metadata", "spec")

@@ -2,6 +2,7 @@
 
 from roadstead.api.appwrapper.model import CONTROLLER
 from roadstead.api.model import Json
+from roadstead.kinds.templates import only
 from roadstead.queueing.jobs.passage import Passage
 
 _DEFAULTS = {"terminationMessagePath": "/dev/termination-log", "terminationMessagePolicy": "File"}
@@ -14,7 +15,7 @@ def _as_kueue_sees(container: Json) -> Json:
     name, _, digest = container.get("image", "").rpartition("/")[2].partition("@")
     tag = name.partition(":")[2]
     floating = name and (tag == "latest" or not (tag or digest))
-    kept = {key: container[key] for key in (*_COMPARED, *_CHARGED) if key in container}
+    kept = only(container, *_COMPARED, *_CHARGED)
     return _DEFAULTS | {"imagePullPolicy": "Always" if floating else "IfNotPresent"} | kept
 
 

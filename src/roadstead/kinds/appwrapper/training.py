@@ -13,8 +13,10 @@ from roadstead.api.model import Json, from_json
 from roadstead.api.trainer.runtime import Runtime
 from roadstead.api.trainer.trainjob import TRAIN_JOBS, TrainJob
 from roadstead.kinds.appwrapper.contents import TRAIN_JOB, Part, parts_of
+from roadstead.kinds.templates import marks_of, only
 from roadstead.kinds.trainer.draft import Unrenderable
 from roadstead.kinds.trainer.hooks import fetch_runtime
+from roadstead.kinds.trainer.overrides import runtime_patch
 from roadstead.kinds.trainer.render import render
 from roadstead.kinds.trainer.snapshots import CONFIG_MAPS, Runtimes
 from roadstead.kube.cache import Cache
@@ -76,16 +78,11 @@ def pods_by(part: Part, runtime: Runtime) -> list[tuple[Inferred, Json]]:
 
 def add_patch(manifest: Json, templates: Iterable[tuple[str, Json]]) -> None:
     """Have the TrainJob place its pods as these templates say, each of which comes with its path."""
-    jobs = []
-    for path, template in templates:
-        metadata = {sort: template.get("metadata", {}).get(sort, {}) for sort in ("labels", "annotations")}
-        pod = {
-            "metadata": metadata,
-            "spec": {name: template["spec"][name] for name in _PATCHED if name in template["spec"]},
-        }
-        jobs.append({"name": path.removeprefix(_JOBS), "template": {"spec": {"template": pod}}})
-    ours = {"manager": WRAPPER_LABEL, "trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": jobs}}}}
-    within(manifest, "spec").setdefault("runtimePatches", []).append(ours)
+    pods = {
+        path.removeprefix(_JOBS): {"metadata": marks_of(template), "spec": only(template["spec"], *_PATCHED)}
+        for path, template in templates
+    }
+    within(manifest, "spec").setdefault("runtimePatches", []).append(runtime_patch(WRAPPER_LABEL, pods))
 
 
 def _job(part: Part) -> TrainJob:

@@ -11,7 +11,7 @@ from roadstead.api.jobset.defaults import job_template
 from roadstead.api.jobset.model import JobSet, ReplicatedJob
 from roadstead.api.model import Json
 from roadstead.kinds.jobset.census import job_attempt
-from roadstead.kinds.templates import containers, mark, upsert
+from roadstead.kinds.templates import containers, headless_service, mark, marks_of, only, upsert
 
 PriorityOf = Callable[[str], int | None]
 """The value of a PriorityClass, or of the default one for an empty name. None if there is no such class."""
@@ -26,11 +26,7 @@ class Claim(NamedTuple):
 
 def job(jobset: JobSet, replicated: ReplicatedJob, index: int, priority_of: PriorityOf) -> Json:
     template = job_template(replicated)
-    metadata = template.get("metadata", {})
-    manifest = {
-        "metadata": {sort: metadata.get(sort, {}) for sort in ("labels", "annotations")},
-        "spec": template["spec"],
-    }
+    manifest = {"metadata": marks_of(template), "spec": template["spec"]}
     manifest["spec"]["suspend"] = bool(jobset.spec.suspend)
     manifest["spec"].pop("ttlSecondsAfterFinished", None)  # A Job that went unseen would be run again.
     pod, marks = manifest["spec"]["template"], _marks(jobset, replicated, index)
@@ -81,24 +77,19 @@ def _exclusive(jobset: JobSet, replicated: ReplicatedJob) -> dict[str, str]:
     """The annotations that ask for exclusive placement. Those of the Job template win."""
     asked = jobset.metadata.annotations | replicated.view.metadata.annotations
     keys = (names.EXCLUSIVE_ANNOTATION, names.BY_SELECTOR_ANNOTATION) if names.EXCLUSIVE_ANNOTATION in asked else ()
-    return {key: asked[key] for key in keys if key in asked}
+    return only(asked, *keys)
 
 
 def service(jobset: JobSet) -> Json:
     network, selector = jobset.spec.network, {names.NAME: jobset.metadata.name}
     early = network is None or network.publish_not_ready_addresses is not False
-    spec = {"clusterIP": "None", "selector": selector, "publishNotReadyAddresses": early}
-    return {"metadata": {"labels": selector}, "spec": spec}
+    return headless_service(selector, selector, publishNotReadyAddresses=early)
 
 
 def claims(jobset: JobSet) -> Iterator[Claim]:
     for policy in jobset.spec.volume_claim_policies:
         for template in map(plain, policy.templates):
-            metadata = template.get("metadata", {})
-            labels = metadata.get("labels", {}) | {names.NAME: jobset.metadata.name}
-            manifest = {
-                "metadata": {"labels": labels, "annotations": metadata.get("annotations", {})},
-                "spec": template.get("spec", {}),
-            }
-            volume = metadata.get("name", "")
+            manifest = {"metadata": marks_of(template), "spec": template.get("spec", {})}
+            mark(manifest, labels={names.NAME: jobset.metadata.name})
+            volume = template.get("metadata", {}).get("name", "")
             yield Claim(volume, names.claim_name(jobset.metadata.name, volume), policy.retained, manifest)

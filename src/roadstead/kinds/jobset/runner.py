@@ -22,7 +22,7 @@ from roadstead.kinds.jobset.policies import Restart, judge
 from roadstead.kinds.jobset.status import ending, next_status
 from roadstead.kinds.served import UNPAID_PAUSE, Yard
 from roadstead.kinds.stopping import SUSPENDED, holds, news
-from roadstead.kinds.templates import placement
+from roadstead.kinds.templates import only, placement
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch
 from roadstead.kube.owner import OwnerController, Visit
 
@@ -125,8 +125,7 @@ class JobSetRunner:
     def _resume(self, job: Job, wanted: Json) -> Iterator[Effect]:
         """The Job's placement is replaced, not added to: nothing is left of an earlier admission's."""
         present, template = placement(plain(job.spec.template)), placement(wanted["spec"]["template"])
-        labels = present["metadata"]["labels"]
-        template["metadata"]["labels"] |= {key: labels[key] for key in _GENERATED_LABELS if key in labels}
+        template["metadata"]["labels"] |= only(present["metadata"]["labels"], *_GENERATED_LABELS)
         changes = {} if meaning(present) == meaning(template) else {"template": merge_patch(present, template)}
         if changes and job.status.active:
             return  # Those pods have the old placement, and must go first.

@@ -11,9 +11,7 @@ from roadstead.kinds.leaderworkerset.groups import Group
 from roadstead.kinds.leaderworkerset.revisions import Design, revision_of
 from roadstead.kinds.leaderworkerset.rollout import Step
 from roadstead.kinds.leaderworkerset.tpus import tpu_containers
-from roadstead.kinds.templates import mark
-
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
+from roadstead.kinds.templates import headless_service, inherited, mark
 
 
 def key_of(*parts: str | int) -> str:
@@ -59,8 +57,7 @@ def worker_set(lws: LeaderWorkerSet, design: Design, group: Group, domain: dict[
 
 def service(lws: LeaderWorkerSet, group: Group | None = None) -> Json:
     selector = _group_selector(lws, group) if group else {names.NAME: lws.metadata.name}
-    spec = {"clusterIP": "None", "selector": selector, "publishNotReadyAddresses": True}
-    return {"metadata": {"labels": {names.NAME: lws.metadata.name}}, "spec": spec}
+    return headless_service({names.NAME: lws.metadata.name}, selector)
 
 
 def _stateful_set(lws: LeaderWorkerSet, design: Design, revision: str, selector: dict[str, str], pod: Json) -> Json:
@@ -77,7 +74,7 @@ def _stateful_set(lws: LeaderWorkerSet, design: Design, revision: str, selector:
         "persistentVolumeClaimRetentionPolicy": dict.fromkeys(("whenDeleted", "whenScaled"), "Retain")
         | plain(parts.persistent_volume_claim_retention_policy),
     }
-    annotations = {key: value for key, value in lws.metadata.annotations.items() if key != _LAST_APPLIED}
+    annotations = inherited(lws.metadata.annotations)
     return {"metadata": {"labels": lws.metadata.labels | labels, "annotations": annotations}, "spec": spec}
 
 

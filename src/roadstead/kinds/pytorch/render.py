@@ -4,7 +4,7 @@ from roadstead.api import pytorch
 from roadstead.api.embedded import plain, within
 from roadstead.api.model import Json
 from roadstead.api.pytorch import CONTAINER, MASTER, PYTORCH_JOBS, WORKER, ElasticPolicy, PyTorchJob
-from roadstead.kinds.templates import container, mark, upsert, variables
+from roadstead.kinds.templates import container, headless_service, mark, marks_of, only, upsert, variables
 
 PORT_NAME, DEFAULT_PORT = "pytorchjob-port", 23456
 WAITER_IMAGE = "alpine:3.10"
@@ -29,8 +29,7 @@ def labels(job: PyTorchJob, role: str = "", index: int | None = None) -> dict[st
 def pod(job: PyTorchJob, role: str, index: int) -> Json:
     spec = job.roles[role]
     template = plain(spec.template)
-    metadata = {sort: template.get("metadata", {}).get(sort, {}) for sort in ("labels", "annotations")}
-    manifest = {"metadata": metadata, "spec": within(template, "spec")}
+    manifest = {"metadata": marks_of(template), "spec": within(template, "spec")}
     leads = (role, index) == (next(iter(job.roles)), 0)
     mark(manifest, labels=labels(job, role, index) | ({pytorch.ROLE_LABEL: "master"} if leads else {}))
     manifest["spec"]["restartPolicy"] = "Never" if spec.restarts == "ExitCode" else spec.restarts
@@ -45,14 +44,8 @@ def pod(job: PyTorchJob, role: str, index: int) -> Json:
 
 def _waiter(job: PyTorchJob, main: Json) -> Json:
     """It asks for the main container's CPU and memory, which leaves the pod's request, and so its quota, as it is."""
-    resources = {
-        sort: {
-            name: amount
-            for name, amount in main.get("resources", {}).get(sort, {}).items()
-            if name in ("cpu", "memory")
-        }
-        for sort in ("requests", "limits")
-    }
+    asked = main.get("resources", {})
+    resources = {sort: only(asked.get(sort, {}), "cpu", "memory") for sort in ("requests", "limits")}
     command = ["sh", "-c", _AWAIT_NAME, "await-master", job.replica_name(MASTER, 0)]
     waiter = {"name": "init-pytorch", "image": WAITER_IMAGE, "command": command, "resources": resources}
     if security := main.get("securityContext"):  # A namespace may admit only restricted pods.
@@ -107,8 +100,7 @@ def service(job: PyTorchJob, role: str, index: int) -> Json:
         for number, each in enumerate(_ports(job, role))
     ]
     selector = labels(job, role, index)
-    spec = {"clusterIP": "None", "selector": selector, "ports": ports, "publishNotReadyAddresses": True}
-    return {"metadata": {"labels": selector}, "spec": spec}
+    return headless_service(selector, selector, ports=ports)
 
 
 def autoscaler(job: PyTorchJob, policy: ElasticPolicy) -> Json:

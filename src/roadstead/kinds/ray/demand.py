@@ -13,6 +13,7 @@ from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayClusterSpec, WorkerGroup
 from roadstead.kinds.ray.cluster.autoscaler import autoscaler_container
 from roadstead.kinds.ray.parts import spelt_out
+from roadstead.kinds.templates import only
 from roadstead.queueing.jobs.kind import PodSetEdit
 
 SUBMITTER = "submitter"
@@ -21,7 +22,7 @@ SUBMITTER = "submitter"
 def added_to_head(spec: RayClusterSpec, *sidecars: Json) -> list[Json]:
     """The containers that its head gets, as far as they cost. Its init containers ask for no more than Ray's does."""
     added = [*([autoscaler_container(spec)] if spec.enable_in_tree_autoscaling else []), *sidecars]
-    return [{name: each[name] for name in ("name", "image", "resources") if name in each} for each in added]
+    return [only(each, "name", "image", "resources") for each in added]
 
 
 def pod_sets(spec: RayClusterSpec, sizes: dict[str, int], *sidecars: Json) -> tuple[PodSet, ...]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from msgspec import field
 
@@ -20,7 +20,6 @@ from roadstead.kube.pod_http import PodPort
 
 _OURS = "app.kubernetes.io/created-by=kuberay-operator"
 _DIGEST_MARK = "rs-"
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class _Port(Model):
@@ -53,10 +52,6 @@ RAY_ENDPOINTS = Resource("", "v1", "Service", "services", Endpoint, label_select
 def suffix() -> str:
     """Without vowels, like those of Kubernetes."""
     return "".join(secrets.choice("bcdfghjklmnpqrstvwxz2456789") for _ in range(5))
-
-
-def inherited(annotations: Mapping[str, str]) -> dict[str, str]:
-    return {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
 
 
 def spelt_out(spec: RayClusterSpec) -> Json:

@@ -12,9 +12,9 @@ from roadstead.api.model import Json, patched
 from roadstead.api.trainer.trainjob import MAX_PATCHES, QUEUE_MANAGER, TRAIN_JOBS, TrainJob
 from roadstead.kinds.jobset import adapter as of_jobset
 from roadstead.kinds.stopping import winding_down
-from roadstead.kinds.templates import placement
+from roadstead.kinds.templates import beyond, placement
 from roadstead.kinds.trainer.draft import RUNTIME_PATH, Unrenderable
-from roadstead.kinds.trainer.overrides import job_patches
+from roadstead.kinds.trainer.overrides import job_patches, runtime_patch
 from roadstead.kinds.trainer.passage import PASSAGE
 from roadstead.kinds.trainer.render import render
 from roadstead.kinds.trainer.snapshots import Runtimes
@@ -84,14 +84,13 @@ class QueuedTrainJob(JobKind[TrainJob]):
         others = tuple(each for each in job.spec.runtime_patches if each.manager != QUEUE_MANAGER)
         bases = {each.name: each for each in self.pod_sets(job.replace(spec=job.spec.replace(runtime_patches=others)))}
         changes = {each.name: each.template for each in edits}
-        jobs = []
+        pods = {}
         for current in self.pod_sets(job):
             wanted = placement(patched(plain(current.template), changes.get(current.name, {})))
             if WORKLOAD_ANNOTATION in wanted["metadata"]["annotations"]:
-                added = _added(placement(plain(bases[current.name].template)), wanted)
-                jobs.append({"name": current.name, "template": {"spec": {"template": added}}})
-        ours = {"manager": QUEUE_MANAGER, "trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": jobs}}}}
-        return {"spec": {"runtimePatches": [*map(plain, others), ours if jobs else {"manager": QUEUE_MANAGER}]}}
+                pods[current.name] = _added(placement(plain(bases[current.name].template)), wanted)
+        ours = runtime_patch(QUEUE_MANAGER, pods) if pods else {"manager": QUEUE_MANAGER}
+        return {"spec": {"runtimePatches": [*map(plain, others), ours]}}
 
     def validate(self, job: TrainJob, old: TrainJob | None) -> Iterator[FieldError]:
         if sum(each.manager != QUEUE_MANAGER for each in job.spec.runtime_patches) >= MAX_PATCHES:
@@ -105,10 +104,6 @@ class QueuedTrainJob(JobKind[TrainJob]):
 
 def _added(base: Json, wanted: Json) -> Json:
     """The pod patch that makes one placement of another. A list is given whole, which merges to itself."""
-
-    def beyond(present: Json, target: Json) -> Json:
-        return {key: value for key, value in target.items() if present.get(key) != value}
-
     spec = beyond(base["spec"], wanted["spec"])
     if "nodeSelector" in spec:
         spec["nodeSelector"] = beyond(base["spec"].get("nodeSelector", {}), spec["nodeSelector"])

@@ -3,11 +3,11 @@
 from roadstead.api.batch import COMPLETION_INDEX
 from roadstead.api.model import Json
 from roadstead.api.trainer.runtime import NODE, TorchPolicy
-from roadstead.kinds.templates import upsert, variables
+from roadstead.kinds.templates import field_ref, upsert, variables
 from roadstead.kinds.trainer import torchtune
 from roadstead.kinds.trainer.draft import PORT, RUNTIME_PATH, Draft
 
-_RANK = {"fieldRef": {"fieldPath": f"metadata.annotations['{COMPLETION_INDEX}']"}}
+_RANK = field_ref(f"metadata.annotations['{COMPLETION_INDEX}']")
 
 
 def torch(draft: Draft, policy: TorchPolicy) -> None:

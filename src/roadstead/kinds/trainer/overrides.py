@@ -1,6 +1,6 @@
 """What a TrainJob changes in its runtime: its patches, its trainer and its initializers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from roadstead.api.checks import shown
 from roadstead.api.embedded import TemplateMetadata, plain, within
@@ -21,6 +21,12 @@ def job_patches(job: TrainJob) -> Iterator[tuple[str, ReplicatedJobPatch]]:
     for index, entry in enumerate(job.spec.runtime_patches):
         for position, each in enumerate(entry.jobs):
             yield f"spec.runtimePatches[{index}].trainingRuntimeSpec.template.spec.replicatedJobs[{position}]", each
+
+
+def runtime_patch(manager: str, pods: Mapping[str, Json]) -> Json:
+    """The entry of `runtimePatches` that patches the pod templates of the jobs of these names."""
+    jobs = [{"name": name, "template": {"spec": {"template": pod}}} for name, pod in pods.items()]
+    return {"manager": manager, "trainingRuntimeSpec": {"template": {"spec": {"replicatedJobs": jobs}}}}
 
 
 def apply_patches(draft: Draft) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 from roadstead.api.embedded import plain
 from roadstead.api.jobset.model import JOBSETS, JobSet
 from roadstead.api.meta import Object, Resource
-from roadstead.api.model import Json, merge_patch
+from roadstead.api.model import Json
 from roadstead.api.trainer.trainjob import TRAIN_JOBS, TrainJob
 from roadstead.kinds.served import UNPAID_PAUSE, Yard
 from roadstead.kinds.stopping import SUSPENDED, holds, news
+from roadstead.kinds.templates import beyond
 from roadstead.kinds.trainer import mpi
 from roadstead.kinds.trainer.draft import Unrenderable
 from roadstead.kinds.trainer.gangs import COSCHEDULING, VOLCANO, Gang
@@ -136,8 +137,7 @@ def _changes(jobset: JobSet, wanted: Json) -> Json:
     """What a suspended JobSet must change by. Its templates follow only on resumption, when they matter."""
     changes: Json = {}
     for sort in ("labels", "annotations"):
-        present = getattr(jobset.metadata, sort)
-        if added := merge_patch(present, present | wanted["metadata"][sort]):
+        if added := beyond(getattr(jobset.metadata, sort), wanted["metadata"][sort]):
             changes.setdefault("metadata", {})[sort] = added
     if not wanted["spec"]["suspend"]:
         changes["spec"] = {"suspend": False, "replicatedJobs": wanted["spec"]["replicatedJobs"]}

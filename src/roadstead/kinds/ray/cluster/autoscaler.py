@@ -5,7 +5,7 @@ from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, AutoscalerOptions, RayCluster, RayClusterSpec
 from roadstead.kinds.ray.cluster.command import SHELL, port_of
-from roadstead.kinds.templates import containers, field_ref, upsert, variables
+from roadstead.kinds.templates import containers, field_ref, only, upsert, variables
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -34,9 +34,7 @@ def autoscaler_container(spec: RayClusterSpec) -> Json:
         "args": [start],
         "resources": {"requests": _SIZE, "limits": _SIZE},
     }
-    replaced = {
-        name: options[name] for name in (*usual, "securityContext", "envFrom", "volumeMounts") if name in options
-    }
+    replaced = only(options, *usual, "securityContext", "envFrom", "volumeMounts")
     container = {"name": "autoscaler", "env": variables(env)} | usual | replaced
     upsert(container, "env", options.get("env", ()))
     return container

@@ -11,7 +11,7 @@ from roadstead.kinds.ray.cluster import autoscaler
 from roadstead.kinds.ray.cluster.auth import authenticate
 from roadstead.kinds.ray.cluster.command import SHELL, dashboard_port, named_port, port_of, run_with, start_line
 from roadstead.kinds.ray.parts import digest
-from roadstead.kinds.templates import field_ref, mark, upsert, variables
+from roadstead.kinds.templates import field_ref, mark, marks_of, only, upsert, variables
 
 SUBMITTER_CONTAINER = "ray-job-submitter"
 
@@ -62,8 +62,7 @@ def pod_of(cluster: RayCluster, group: NodeGroup, domain: str) -> Json:
     if "plasma-directory" not in group.ray_start_params:
         _add_shared_memory(pod, ray)
     _add_probes(cluster, group, ray)
-    metadata = {sort: template.get("metadata", {}).get(sort, {}) for sort in ("labels", "annotations")}
-    made = {"metadata": metadata, "spec": pod}
+    made = {"metadata": marks_of(template), "spec": pod}
     _mark(cluster, group, made)
     return made
 
@@ -122,7 +121,7 @@ def _waiter(ray: Json, address: str) -> Json:
     script = f'until ray health-check --address {address}; do echo "Waiting for the head at {address}"; sleep 5; done'
     kept = ("image", "imagePullPolicy", "env", "envFrom", "volumeMounts", "securityContext")
     own = {"name": "wait-gcs-ready", "command": SHELL, "args": [script], "resources": within_means(ray)}
-    return deepcopy({name: ray[name] for name in kept if name in ray}) | own
+    return deepcopy(only(ray, *kept)) | own
 
 
 def _add_metrics_port(ray: Json, port: int) -> None:

@@ -16,7 +16,7 @@ from roadstead.kinds.ray.cluster.crew import Crew
 from roadstead.kinds.ray.cluster.pods import node_labels, redis_variables, within_means
 from roadstead.kinds.ray.codeflare import tls
 from roadstead.kinds.served import Yard
-from roadstead.kinds.templates import upsert, variables
+from roadstead.kinds.templates import only, upsert, variables
 from roadstead.kube.effects import Effect, Wake, set_finalizer
 from roadstead.kube.owner import Children, OwnerController, Visit
 from roadstead.queueing.jobs.spelling import read_positive
@@ -67,17 +67,12 @@ def _job(cluster: RayCluster, seconds: int) -> Json:
     pod = plain(cluster.spec.head_group_spec.template)["spec"]
     tls.strip(pod)
     ray = pod["containers"][0]
-    kept = ("name", "image", "imagePullPolicy", "env", "envFrom", "volumeMounts", "securityContext")
-    container = {name: ray[name] for name in kept if name in ray}
+    container = only(ray, "name", "image", "imagePullPolicy", "env", "envFrom", "volumeMounts", "securityContext")
     container |= {"command": ["python", "-c", _PROGRAM], "resources": within_means(ray)}
     patience = variables({"RAY_redis_db_connect_retries": 120, "RAY_redis_db_connect_wait_milliseconds": 500})
     upsert(container, "env", [*redis_variables(cluster), *patience], keep=True)
     mounted = {each["name"] for each in container.get("volumeMounts", ())}
-    spec = {
-        name: pod[name]
-        for name in ("imagePullSecrets", "nodeSelector", "tolerations", "securityContext")
-        if name in pod
-    }
+    spec = only(pod, "imagePullSecrets", "nodeSelector", "tolerations", "securityContext")
     spec |= {"containers": [container], "volumes": [each for each in pod.get("volumes", ()) if each["name"] in mounted]}
     own = plain(cluster.spec.head_group_spec.template).get("metadata", {}).get("labels", {})
     labels = {key: value for key, value in own.items() if not key.startswith((KUEUE, "roadstead.dev"))}

@@ -8,7 +8,7 @@ from roadstead.api.ray import names
 from roadstead.api.ray.cluster import IngressOptions, RayCluster
 from roadstead.kinds.ray.cluster.command import dashboard_port, port_of
 from roadstead.kinds.ray.cluster.pods import node_labels
-from roadstead.kinds.ray.parts import inherited
+from roadstead.kinds.templates import headless_service, inherited
 
 _INGRESS_CLASS = "kubernetes.io/ingress.class"
 
@@ -55,8 +55,7 @@ def serve_service(cluster: RayCluster, labels: dict[str, str], stated: Raw) -> J
 
 def workers_service(cluster: RayCluster) -> Json:
     selector = {names.CLUSTER: cluster.metadata.name, names.NODE_TYPE: names.WORKER}
-    spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": selector}
-    return {"metadata": {"labels": labels_of(cluster)}, "spec": spec}
+    return headless_service(labels_of(cluster), selector)
 
 
 def ingress(cluster: RayCluster) -> Json:

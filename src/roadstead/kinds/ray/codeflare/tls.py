@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from roadstead.api.embedded import plain
 from roadstead.api.model import Json
 from roadstead.api.ray.cluster import RayCluster
-from roadstead.kinds.templates import field_ref, upsert, variables
+from roadstead.kinds.templates import field_ref, only, upsert, variables
 from roadstead.kube.certificates import issue, key_pem
 
 INIT_CONTAINER = "create-cert"
@@ -54,7 +54,7 @@ def signer(pod: Json, image: str, hosts: Sequence[str]) -> Json:
     ray = pod["containers"][0]
     addresses = (f"{sort}:{each}" for each in ("127.0.0.1", "$MY_POD_IP") for sort in ("IP", "DNS"))
     names = ",".join([*addresses, *(f"DNS:{each}" for each in ("localhost", "${FQ_RAY_IP:-localhost}", *hosts))])
-    return {name: ray[name] for name in ("imagePullPolicy", "securityContext") if name in ray} | {
+    return only(ray, "imagePullPolicy", "securityContext") | {
         "name": INIT_CONTAINER,
         "image": image or ray.get("image", ""),
         "command": ["sh", "-ec", _SCRIPT.format(own=_OWN_PATH, authority=_AUTHORITY_PATH, names=names)],

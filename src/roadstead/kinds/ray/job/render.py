@@ -12,8 +12,8 @@ from roadstead.api.ray.validation_job import read_map
 from roadstead.kinds.ray.cluster.auth import authenticate
 from roadstead.kinds.ray.cluster.command import dashboard_port
 from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER
-from roadstead.kinds.ray.parts import inherited, spelt_out
-from roadstead.kinds.templates import upsert, variables
+from roadstead.kinds.ray.parts import spelt_out
+from roadstead.kinds.templates import inherited, upsert, variables
 
 _ASK_HEALTH = (
     "import sys, urllib.request as web; sys.exit(b'success' not in web.urlopen(sys.argv[1], timeout=10).read())"

@@ -7,7 +7,8 @@ from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayCluster
 from roadstead.api.ray.service import RAY_SERVICES, RayService
-from roadstead.kinds.ray.parts import comparable, digest, inherited, spelt_out
+from roadstead.kinds.ray.parts import comparable, digest, spelt_out
+from roadstead.kinds.templates import inherited
 from roadstead.queueing.jobs.blueprint import FOR_OWNER_ANNOTATION
 from roadstead.queueing.jobs.spelling import read_positive
 

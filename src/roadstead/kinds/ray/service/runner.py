@@ -27,6 +27,7 @@ from roadstead.kinds.ray.service import status as said
 from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, origin_labels, with_groups
 from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
+from roadstead.kinds.templates import only
 from roadstead.kube.effects import Effect, Priority, Wake, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands
 from roadstead.kube.owner import OwnerController, Visit
@@ -160,7 +161,7 @@ class _Pass:
         """False if that takes another cluster."""
         service, fit = self._service, fit_of(self._service, cluster)
         terms = (PRIORITY_CLASS_LABEL, QUEUE_LABEL) if cluster.spec.suspend else (PRIORITY_CLASS_LABEL,)
-        labels = {key: service.metadata.labels[key] for key in terms if key in service.metadata.labels}
+        labels = only(service.metadata.labels, *terms)
         if fit == Fit.LACKS_GROUPS:  # Our hooks must see the new groups.
             self._effects.append(
                 replace(patch(RAY_CLUSTERS, cluster, with_groups(service, cluster), Priority.JOB), as_user=True)
