@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from itertools import islice
 from typing import TypeVar
 
+from msgspec import DecodeError
+
 from roadstead.api.constraints import DNS_LABEL, DNS_SUBDOMAIN
 from roadstead.api.meta import FieldError, LabelSelector
 from roadstead.api.quantity import Quantity, QuantityError, parse_quantity
@@ -30,7 +32,25 @@ def newly_wrong(check: Callable[[T], Errors], new: T, old: T | None) -> list[Fie
     """
     errors = list(check(new))
     excused = set(check(old)) if errors and old is not None else set()
-    return list(islice((error for error in errors if error not in excused), MAX_ERRORS))
+    return capped(error for error in errors if error not in excused)
+
+
+def capped(errors: Iterable[FieldError]) -> list[FieldError]:
+    """As many as one refusal tells. The rest are not looked for."""
+    return list(islice(errors, MAX_ERRORS))
+
+
+def first_fault(*checks: Errors, template: str = "spec: a pod template") -> str:
+    """What the hooks would have refused in a stored object, had they been asked. Empty if nothing.
+
+    Checks take the shape of templates for granted, which only a hook sees to. If one trips, `template` is blamed.
+    """
+    try:
+        return next((str(error) for errors in checks for error in errors), "")
+    except KeyError as error:
+        return f"{template} cannot be read: it lacks {error}"
+    except (DecodeError, AttributeError, TypeError) as error:
+        return f"{template} cannot be read: {error}"
 
 
 def shown(text: str) -> str:

@@ -6,12 +6,11 @@ This reads fields, types, formats, enums and ranges. As in Go, `null` is the sam
 import math
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from itertools import islice
 from typing import Any
 
 import msgspec
 
-from roadstead.api.checks import MAX_ERRORS, Errors, did_you_mean, entry, shown
+from roadstead.api.checks import Errors, capped, did_you_mean, entry, shown
 from roadstead.api.duration import DurationError, parse_duration
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
@@ -36,7 +35,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 
 def check_shape(value: Any, schema: Json, path: str = "") -> list[FieldError]:
     """The first `MAX_ERRORS` ways in which `value`, which is found at `path`, departs from `schema`."""
-    return list(islice(_check(value, schema, path, 0), MAX_ERRORS))
+    return capped(_check(value, schema, path, 0))
 
 
 def _check(value: Any, schema: Json, path: str, depth: int) -> Errors:

@@ -4,12 +4,11 @@ import asyncio
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from roadstead.api.appwrapper.inference import ROOT, Uncountable, value_at
 from roadstead.api.appwrapper.model import APP_WRAPPERS, USER_ID_LABEL, USER_LABEL, AppWrapper
-from roadstead.api.checks import MAX_ERRORS
+from roadstead.api.checks import capped
 from roadstead.api.kueue.names import QUEUE_LABEL
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
@@ -54,7 +53,7 @@ class WrapperHooks:
 
     async def _check(self, review: Review[AppWrapper]) -> Verdict:
         wrapper, old = review.new, review.old
-        errors = list(islice(check_change(wrapper, old), MAX_ERRORS)) if old else await self._check_new(review)
+        errors = capped(check_change(wrapper, old)) if old else await self._check_new(review)
         said = set(Tolerance(old, self._settings.fault_tolerance).remarks()) if old else set()
         remarks = Tolerance(wrapper, self._settings.fault_tolerance).remarks()
         doubts = [] if old or errors else await asyncio.gather(*map(self._rehearse, parts_of(wrapper)))
@@ -77,7 +76,7 @@ class WrapperHooks:
     async def _check_new(self, review: Review[AppWrapper]) -> list[FieldError]:
         """Rights come before runtimes, of which a refusal would tell the names."""
         parts = parts_of(review.new)
-        errors = list(islice(check_outline(review.new, parts, self._allowed), MAX_ERRORS))
+        errors = capped(check_outline(review.new, parts, self._allowed))
         if errors := errors or await self._check_rights(review.request.user_info, parts):
             return errors
         try:
@@ -85,7 +84,7 @@ class WrapperHooks:
         except Uncountable as fault:
             return [fault.error]
         found = check_pods(parts, lambda part: pods_by(part, runtimes[part.index]), self._schemas, self._settings)
-        return list(islice(found, MAX_ERRORS))
+        return capped(found)
 
     async def _check_rights(self, user: Caller, parts: Sequence[Part]) -> list[FieldError]:
         async def check(part: Part) -> FieldError | None:

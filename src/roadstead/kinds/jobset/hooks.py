@@ -1,10 +1,9 @@
 """The admission hooks of JobSets."""
 
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 
-from roadstead.api.checks import MAX_ERRORS, newly_wrong, shown
+from roadstead.api.checks import capped, newly_wrong, shown
 from roadstead.api.core import CLAIMS
 from roadstead.api.jobset.defaults import defaulted, job_template
 from roadstead.api.jobset.model import JOBSETS, JobSet
@@ -31,7 +30,7 @@ def jobset_hooks(schemas: TemplateSchema, client: Client) -> list[Hook[Any]]:
     # A name that is generated is not yet known to a mutating hook.
     async def check(review: Review[JobSet]) -> Verdict:
         new, old = review.new, review.old
-        errors = list(islice(check_change(new, old), MAX_ERRORS)) if old else []
+        errors = capped(check_change(new, old)) if old else []
         errors = errors or newly_wrong(check_jobset, new, old)
         errors = errors or ([] if old else await _check_claims_are_free(client, new))
         return Verdict(errors, warnings=[] if old or errors else list(_advice(new)))

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from functools import partial
 
-import msgspec
-
 from roadstead.api.batch import JOBS, REPORT_TIMEOUT, Job
+from roadstead.api.checks import Errors, first_fault
 from roadstead.api.core import CLAIMS, PRIORITY_CLASSES, SERVICES
 from roadstead.api.embedded import plain
 from roadstead.api.equivalence import meaning
@@ -72,7 +71,7 @@ class JobSetRunner:
         jobset, suspend, policy = visit.owner, bool(visit.owner.spec.suspend), visit.owner.spec.failure_policy
         due = list(census.due())
         complete = due and all(len(census.current[job.name]) == job.replicas for job in due)
-        if not complete and (fault := _fault(jobset)):
+        if not complete and (fault := first_fault(_check(jobset), template="spec.replicatedJobs: a Job template")):
             yield from visit.warn("InvalidSpec", fault)
             return
         if jobset.has_host_names and not self._services.named(jobset, jobset.subdomain):
@@ -145,9 +144,6 @@ def _suspend(census: Census, conditions: Iterable[Condition], now: datetime) -> 
             yield patch(JOBS, job, {"spec": {"suspend": True}}, Priority.EVICTION)
 
 
-def _fault(jobset: JobSet) -> str:
-    """What the hooks would have refused, had they been asked."""
-    try:
-        return str(next(check_jobset(jobset.replace(spec=defaulted(jobset.spec))), ""))
-    except (msgspec.DecodeError, AttributeError, TypeError) as error:
-        return f"spec.replicatedJobs: a Job template cannot be read: {error}"
+def _check(jobset: JobSet) -> Errors:
+    """A generator, so that what the defaults trip over counts as a fault too."""
+    yield from check_jobset(jobset.replace(spec=defaulted(jobset.spec)))

@@ -1,10 +1,10 @@
 """A Kubeflow job as a queued kind: one pod set for each type of replica."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from roadstead.api.checks import entry
+from roadstead.api.checks import entry, newly_wrong
 from roadstead.api.kubeflow import ReplicatedJob
 from roadstead.api.kueue.names import INDEX_OFFSET_ANNOTATION, POD_SET_GROUP_ANNOTATION
 from roadstead.api.kueue.placement import TopologyRequest
@@ -86,9 +86,8 @@ class QueuedReplicas(JobKind[JobT]):
         policy = job.spec.run_policy.scheduling_policy
         return policy.priority_class if policy else ""
 
-    def validate(self, job: JobT, old: JobT | None) -> Iterator[FieldError]:
-        excused = set(self._faults(old)) if old else set()
-        return (each for each in self._faults(job) if each not in excused)
+    def validate(self, job: JobT, old: JobT | None) -> Iterable[FieldError]:
+        return newly_wrong(self._faults, job, old)
 
 
 class QueuedMpiJob(QueuedReplicas[ReplicatedJob]):

@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-import msgspec
-
+from roadstead.api.checks import Errors, first_fault
 from roadstead.api.core import SERVICES
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, LeaderWorkerSet
@@ -52,7 +51,7 @@ class LeaderWorkerSetRunner:
         lws = visit.owner
         if lws.deleting or PASSAGE.abroad(lws):
             return
-        if fault := _fault(lws):
+        if fault := first_fault(_check(lws), template="spec.leaderWorkerTemplate: a template"):
             yield from visit.warn("InvalidSpec", fault)
             return
         history, leaders = History(lws, self.revisions.of(lws)), self._sets.own(lws, lws.metadata.name)
@@ -174,10 +173,6 @@ def _end(visit: Visit[LeaderWorkerSet], group: Group, reason: str, why: str) -> 
     return delete(MEMBERS, group.leader, Priority.EVICTION, foreground=True, events=[told])
 
 
-def _fault(lws: LeaderWorkerSet) -> str:
-    """What the hooks would have refused, had they been asked, and what it cannot be run with."""
-    try:
-        errors = (each for each in check_set(lws) if not each.path.startswith("spec.rolloutStrategy"))
-        return str(next(errors, ""))
-    except (msgspec.DecodeError, AttributeError, TypeError) as error:
-        return f"spec.leaderWorkerTemplate: a template cannot be read: {error}"
+def _check(lws: LeaderWorkerSet) -> Errors:
+    """Only for what it cannot be run with."""
+    yield from (each for each in check_set(lws) if not each.path.startswith("spec.rolloutStrategy"))

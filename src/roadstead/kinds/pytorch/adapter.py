@@ -1,6 +1,6 @@
 """A PyTorchJob as a queued kind: the pod sets master and worker."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 
 from roadstead.api.kueue.workload import PodSet
@@ -24,9 +24,9 @@ class QueuedPyTorchJob(QueuedReplicas[PyTorchJob]):
             raise ValueError(f"{SPECS} needs a Master or a Worker, each with a template and at least one replica")
         return super().pod_sets(job)
 
-    def validate(self, job: PyTorchJob, old: PyTorchJob | None) -> Iterator[FieldError]:
+    def validate(self, job: PyTorchJob, old: PyTorchJob | None) -> Iterable[FieldError]:
         """Where it is managed, its own hook says more."""
-        return iter(()) if self._managed else super().validate(job, old)
+        return () if self._managed else super().validate(job, old)
 
     def state(self, job: PyTorchJob) -> JobState:
         state, status = super().state(job), job.status

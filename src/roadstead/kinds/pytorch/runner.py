@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 from functools import partial
 
-import msgspec
-
+from roadstead.api.checks import first_fault
 from roadstead.api.equivalence import meaning
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
@@ -14,7 +13,7 @@ from roadstead.api.pytorch import OPERATOR, OPERATOR_LABEL, PYTORCH_JOBS, PyTorc
 from roadstead.kinds.pytorch import render
 from roadstead.kinds.pytorch.crew import REPLACEMENTS_ANNOTATION, Crew, mark_of, place_of
 from roadstead.kinds.pytorch.status import cut_short, deadline, next_status
-from roadstead.kinds.pytorch.validation import check_job
+from roadstead.kinds.pytorch.validation import SPECS, check_job
 from roadstead.kinds.served import UNPAID_PAUSE, Yard
 from roadstead.kinds.stopping import STOPPING, SUSPENDED
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch
@@ -66,7 +65,8 @@ class PyTorchJobRunner:
             yield from visit.remove(self._services, self._services.of(job))
             yield from visit.remove(self._autoscalers, self._autoscalers.of(job))
         elif not (job.deleting or status.end or status.holds(SUSPENDED) or stored.holds(SUSPENDED)):
-            if fault := _fault(job):
+            # The hook does not see a change through the scale subresource.
+            if fault := first_fault(check_job(job), template=f"{SPECS}: a template"):
                 yield from visit.warn("InvalidSpec", fault)
                 return
             yield from visit.remove(self._pods, crew.surplus)
@@ -122,11 +122,3 @@ class PyTorchJobRunner:
         yield from visit.ensure(self._autoscalers, job.metadata.name, wanted.copy)
         if present and any(meaning(present.spec.get(name)) != meaning(value) for name, value in wanted["spec"].items()):
             yield patch(AUTOSCALERS, present, {"spec": wanted["spec"]}, Priority.STATUS)
-
-
-def _fault(job: PyTorchJob) -> str:
-    """What the hook would have refused. It does not see a change through the scale subresource."""
-    try:
-        return str(next(check_job(job), ""))
-    except msgspec.DecodeError as error:
-        return f"spec.pytorchReplicaSpecs: a template cannot be read: {error}"

@@ -1,6 +1,6 @@
 """The pod sets of a cluster's spec, wherever that stands, and how an admission is written into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from roadstead.api.checks import Errors, entry, is_dns_label, shown
 from roadstead.api.embedded import plain, raw, within
@@ -87,11 +87,3 @@ def check_queueable(queued: Object, spec: RayClusterSpec, path: str, *others: st
         if name.lower() in (names.HEAD, *others) or not is_dns_label(name.lower()):
             problem = f"in a queue, a group cannot be named {shown(name)}, since its pod set cannot"
             yield FieldError(f"{path}.workerGroupSpecs[{index}].groupName", problem)
-
-
-def first(*checks: Iterator[FieldError]) -> str:
-    """What the hooks would have refused, had they been asked. Empty if nothing."""
-    try:
-        return next((str(error) for errors in checks for error in errors), "")
-    except (AttributeError, TypeError, KeyError) as error:
-        return f"spec: a pod template cannot be read: {error!r}"

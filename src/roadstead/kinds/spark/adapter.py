@@ -1,6 +1,6 @@
 """A SparkApplication as a queued kind: the pod sets driver and executor."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from roadstead.api.checks import Errors, entry, newly_wrong, shown
 from roadstead.api.embedded import raw
@@ -55,8 +55,8 @@ class QueuedSparkApplication(JobKind[SparkApplication]):
             spec[name] = fields
         return {"spec": spec | {"nodeSelector": None}}
 
-    def validate(self, job: SparkApplication, old: SparkApplication | None) -> Iterator[FieldError]:
-        return iter(newly_wrong(_check, job, old))
+    def validate(self, job: SparkApplication, old: SparkApplication | None) -> Iterable[FieldError]:
+        return newly_wrong(_check, job, old)
 
 
 def _check(app: SparkApplication) -> Errors:

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
-from roadstead.api.checks import MAX_ERRORS, did_you_mean, is_dns_subdomain, newly_wrong
+from roadstead.api.checks import capped, did_you_mean, is_dns_subdomain, newly_wrong
 from roadstead.api.embedded import plain
 from roadstead.api.meta import LabelSelector, Requirement
 from roadstead.api.openapi import TemplateSchema
@@ -49,7 +48,7 @@ def train_job_hooks(schemas: TemplateSchema, client: Client, runtimes: Runtimes)
 
     async def check(review: Review[TrainJob]) -> Verdict:
         job, old = review.new, review.old
-        if old and (errors := list(islice(check_change(job, old), MAX_ERRORS))):
+        if old and (errors := capped(check_change(job, old))):
             return Verdict(errors)
         try:
             runtime = runtimes.of(job) if old else await fetch_runtime(client, runtimes, job)

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from typing import Any
 
-from roadstead.api.checks import MAX_ERRORS
+from roadstead.api.checks import capped
 from roadstead.api.kueue.names import ELASTIC_GATE, MULTIKUEUE, QUEUE_LABEL
 from roadstead.api.kueue.workload import Workload, is_elastic
 from roadstead.api.meta import ObjectT
@@ -35,7 +34,7 @@ def job_hooks(
         job = job.replace(metadata=job.metadata.replace(labels=job.metadata.labels | labels))
         if not policy.concerns(job):
             return Verdict()
-        if errors := list(islice(review_job(kind, policy, job, None), MAX_ERRORS)):
+        if errors := capped(review_job(kind, policy, job, None)):
             return Verdict(errors)
         changes = combined({"metadata": {"labels": labels}} if labels else {}, handed_over)
         warnings = warn(job) if policy.stands_alone(job) else []
@@ -44,7 +43,7 @@ def job_hooks(
     def changed(asked: Review[ObjectT]) -> Verdict:
         if kind.only_abroad and kind.exempt(asked.new):
             return Verdict()
-        return Verdict(list(islice(review_job(kind, policy, asked.new, asked.old), MAX_ERRORS)))
+        return Verdict(capped(review_job(kind, policy, asked.new, asked.old)))
 
     resource = kind.resource
     relevant = differs("spec", "metadata.labels", "metadata.annotations")

@@ -1,7 +1,8 @@
 """A RayCluster as a queued kind. One that a RayService has made queues like any other."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
+from roadstead.api.checks import first_fault, newly_wrong
 from roadstead.api.kueue.workload import PodSet, is_elastic
 from roadstead.api.meta import FieldError, find_condition
 from roadstead.api.model import Json
@@ -28,7 +29,7 @@ class QueuedRayCluster(JobKind[RayCluster]):
     def pod_sets(self, job: RayCluster) -> tuple[PodSet, ...]:
         """An autoscaler that was stopped has left a size that may never fit again, so such a cluster starts small."""
         spec = job.spec
-        if fault := demand.first(check_cluster(job), demand.check_queueable(job, spec, "spec")):
+        if fault := first_fault(check_cluster(job), demand.check_queueable(job, spec, "spec")):
             raise ValueError(fault)
         stopped = spec.suspend and find_condition(job.status.conditions, SUSPENDING)
         small = spec.worker_group_specs if stopped and spec.enable_in_tree_autoscaling and is_elastic(job) else ()
@@ -57,6 +58,5 @@ class QueuedRayCluster(JobKind[RayCluster]):
     def edit(self, job: RayCluster, edits: Sequence[PodSetEdit]) -> Json:
         return {"spec": demand.edit(job.spec, edits)}
 
-    def validate(self, job: RayCluster, old: RayCluster | None) -> Iterator[FieldError]:
-        excused = set(demand.check_queueable(old, old.spec, "spec")) if old else set()
-        return (each for each in demand.check_queueable(job, job.spec, "spec") if each not in excused)
+    def validate(self, job: RayCluster, old: RayCluster | None) -> Iterable[FieldError]:
+        return newly_wrong(lambda each: demand.check_queueable(each, each.spec, "spec"), job, old)

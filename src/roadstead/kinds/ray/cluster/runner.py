@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
+from roadstead.api.checks import first_fault
 from roadstead.api.embedded import ABSENT
 from roadstead.api.model import Json, combined
 from roadstead.api.ray import names
@@ -16,7 +17,6 @@ from roadstead.kinds.ray.cluster.crew import HEAD, Crew, Place, Plans
 from roadstead.kinds.ray.cluster.pods import pod_of
 from roadstead.kinds.ray.cluster.redis import RedisCleanup
 from roadstead.kinds.ray.cluster.status import SUSPENDED, SUSPENDING, halted, next_status
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, made_for_ray
 from roadstead.kinds.served import UNPAID_PAUSE, Yard
 from roadstead.kinds.stopping import holds
@@ -52,7 +52,7 @@ class RayClusterRunner:
         cluster, stored = visit.owner, visit.owner.status
         if not cluster.ours:
             return
-        crew, fault = Crew(cluster, self._pods.of(cluster), visit.now), first(check_cluster(cluster))
+        crew, fault = Crew(cluster, self._pods.of(cluster), visit.now), first_fault(check_cluster(cluster))
         if deadline := crew.deadline():
             yield Wake(deadline)
         if fault:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from roadstead.api.checks import first_fault
 from roadstead.api.equivalence import meaning
 from roadstead.api.meta import Object, Resource, object_key
 from roadstead.api.model import Json, combined
@@ -13,7 +14,6 @@ from roadstead.api.ray.validation import check_cluster
 from roadstead.kinds.ray.cluster.autoscaler import RBAC
 from roadstead.kinds.ray.codeflare import names, oauth, tls, traffic
 from roadstead.kinds.ray.codeflare.features import Features, Switchboard
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.served import Yard
 from roadstead.kube.effects import Effect, Priority, create, patch, set_finalizer
 from roadstead.kube.owner import Children, OwnerController, Visit
@@ -68,7 +68,7 @@ class CodeFlareRunner:
         if cluster.deleting:
             yield from self._unbind(visit)
             return
-        if not cluster.ours or first(check_cluster(cluster)):
+        if not cluster.ours or first_fault(check_cluster(cluster)):
             return
         labels, kept = {"metadata": {"labels": {names.CLUSTER_LABEL: cluster.metadata.name}}}, set()
         for children, name, render in self._wanted(cluster, self._switchboard.features(cluster)):

@@ -1,8 +1,8 @@
 """A RayJob as a queued kind. It pays for its cluster as that is, and for as long as that lasts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from roadstead.api.checks import Errors, newly_wrong
+from roadstead.api.checks import Errors, first_fault, newly_wrong
 from roadstead.api.embedded import plain, raw
 from roadstead.api.kueue.workload import PodSet, is_elastic
 from roadstead.api.meta import FieldError, Object, object_key
@@ -39,7 +39,7 @@ class QueuedRayJob(JobKind[RayJob]):
         return bool(job.spec.cluster_selector) and job.spec.ray_cluster_spec is None
 
     def pod_sets(self, job: RayJob) -> tuple[PodSet, ...]:
-        if fault := fault_of(job) or demand.first(_check(job)):
+        if fault := fault_of(job) or first_fault(_check(job)):
             raise ValueError(fault)
         spec, mode = job.spec.ray_cluster_spec or NO_CLUSTER, job.spec.submission_mode
         live = self._clusters.own(job, job.status.ray_cluster_name) if is_elastic(job) or not job.status.ended else None
@@ -79,8 +79,8 @@ class QueuedRayJob(JobKind[RayJob]):
                 changes["submitterPodTemplate"] = merge_patch(plain(job.spec.submitter_pod_template), wanted)
         return {"spec": changes | {"rayClusterSpec": demand.edit(spec, edits)}}
 
-    def validate(self, job: RayJob, old: RayJob | None) -> Iterator[FieldError]:
-        return iter(newly_wrong(_check, job, old))
+    def validate(self, job: RayJob, old: RayJob | None) -> Iterable[FieldError]:
+        return newly_wrong(_check, job, old)
 
 
 def _check(job: RayJob) -> Errors:

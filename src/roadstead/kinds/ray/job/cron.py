@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from cronsim import CronSim, CronSimError
 
-from roadstead.api.checks import Errors, shown
+from roadstead.api.checks import Errors, first_fault, shown
 from roadstead.api.duration import parse_duration
 from roadstead.api.embedded import plain
 from roadstead.api.kueue.names import GROUP as KUEUE
@@ -18,7 +18,6 @@ from roadstead.api.ray import names
 from roadstead.api.ray.job import RAY_CRON_JOBS, RAY_JOBS, RayCronJob, RayCronJobSpec, RayCronJobStatus
 from roadstead.api.ray.validation import check_name
 from roadstead.api.ray.validation_job import check_job_spec
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.served import Yard
 from roadstead.kube.effects import Effect, Priority, Wake
 from roadstead.kube.owner import OwnerController, Visit
@@ -80,7 +79,7 @@ class RayCronJobRunner:
 
     def _steps(self, visit: Visit[RayCronJob]) -> Iterator[Effect]:
         cron = visit.owner
-        if fault := first(check_cron_job(cron)):
+        if fault := first_fault(check_cron_job(cron)):
             yield from visit.warn("InvalidRayCronJobSpec", fault)
         if fault or cron.spec.suspend or cron.deleting:
             return

@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from roadstead.api.batch import JOBS
+from roadstead.api.checks import first_fault
 from roadstead.api.meta import object_key
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
@@ -16,7 +17,6 @@ from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER, head_host
 from roadstead.kinds.ray.cluster.services import head_service
 from roadstead.kinds.ray.cluster.status import SUSPENDED
 from roadstead.kinds.ray.dashboard import Dashboard, FollowJob, JobReport, Rejection, StopJob
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.job import render
 from roadstead.kinds.ray.job.cleanup import deletions
 from roadstead.kinds.ray.job.progress import APP_FAILED, Progress, SubmitterEnd, afresh
@@ -31,7 +31,7 @@ UNDER_WAY = (Stage.INITIALIZING, Stage.WAITING, Stage.RUNNING)
 
 
 def fault_of(job: RayJob) -> str:
-    return first(check_name(job, MAX_OWNER_NAME), check_job_spec(job.spec, "spec", job.metadata.annotations))
+    return first_fault(check_name(job, MAX_OWNER_NAME), check_job_spec(job.spec, "spec", job.metadata.annotations))
 
 
 def _spent(cluster: RayCluster) -> bool:
@@ -136,7 +136,7 @@ class _Stages:
 
     def _prepare(self) -> Iterator[Effect]:
         job, cluster, progress = self._job, self._cluster, self._progress
-        if cluster is None or cluster.deleting or first(check_cluster(cluster)):
+        if cluster is None or cluster.deleting or first_fault(check_cluster(cluster)):
             yield from self._provide_cluster()
             return
         yield from self._keep_up(cluster)
@@ -205,7 +205,7 @@ class _Stages:
 
     def _dashboard(self) -> Dashboard | None:
         cluster = self._cluster
-        if cluster is None or first(check_cluster(cluster)):
+        if cluster is None or first_fault(check_cluster(cluster)):
             return None
         at = self._runner.all_clusters.port_of_head(cluster, dashboard_port(cluster.spec.head_group_spec))
         return Dashboard(at, cluster.token_secret) if at else None

@@ -1,8 +1,8 @@
 """A RayService that runs in another cluster, as a queued kind. One that runs here is queued through its clusters."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
-from roadstead.api.checks import Errors, newly_wrong
+from roadstead.api.checks import Errors, first_fault, newly_wrong
 from roadstead.api.kueue.workload import PodSet
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
@@ -27,7 +27,7 @@ class DispatchedRayService(JobKind[RayService]):
         return job.ours
 
     def pod_sets(self, job: RayService) -> tuple[PodSet, ...]:
-        if fault := demand.first(_check(job)):
+        if fault := first_fault(_check(job)):
             raise ValueError(fault)
         return demand.pod_sets(job.spec.ray_cluster_config, {})
 
@@ -44,8 +44,8 @@ class DispatchedRayService(JobKind[RayService]):
     def suspend(self, suspended: bool) -> Json:
         return {"spec": {"rayClusterConfig": {"suspend": suspended}}}
 
-    def validate(self, job: RayService, old: RayService | None) -> Iterator[FieldError]:
-        return iter(newly_wrong(_check, job, old))
+    def validate(self, job: RayService, old: RayService | None) -> Iterable[FieldError]:
+        return newly_wrong(_check, job, old)
 
 
 def _check(service: RayService) -> Errors:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from roadstead.api.checks import first_fault
 from roadstead.api.embedded import plain
 from roadstead.api.kueue.names import PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.meta import Object, Resource, object_key
@@ -21,7 +22,6 @@ from roadstead.kinds.ray.cluster.command import dashboard_port, named_port
 from roadstead.kinds.ray.cluster.services import head_service, serve_service
 from roadstead.kinds.ray.cluster.status import HEAD_READY
 from roadstead.kinds.ray.dashboard import CheckProxy, Dashboard, KeepServing
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, is_ready, suffix
 from roadstead.kinds.ray.service import status as said
 from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, origin_labels, with_groups
@@ -90,7 +90,7 @@ class _Pass:
         if service.deleting:  # We need none, but KubeRay may have left its own.
             yield from set_finalizer(RAY_SERVICES, service, names.SERVICE_FINALIZER, False)
             return
-        if fault := first(check_name(service, MAX_OWNER_NAME), check_service_spec(service)):
+        if fault := first_fault(check_name(service, MAX_OWNER_NAME), check_service_spec(service)):
             conditions = said.not_ready(service, stored.conditions, said.INVALID, fault, visit.now)
         elif service.spec.suspend:
             conditions = said.while_suspended(service, has_children=self._clear_away(), now=visit.now)
