@@ -15,6 +15,7 @@ from roadstead.kube.admission import Hook, Review
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
 from roadstead.kube.controller import Controller
+from roadstead.kube.effects import Wake
 from roadstead.kube.owner import Visit
 from roadstead.kube.writer import Writer
 from roadstead.queueing.jobs.kind import JobKind
@@ -43,6 +44,10 @@ class Yard:
         """Ask before making pods run. An edit can make a job outgrow its quota a moment before the queue stops it."""
         ask = self.queues.get(visit.resource)
         return ask is None or ask(visit.owner, visit.now)
+
+    def unpaid(self, visit: Visit[Any]) -> Wake | None:
+        """When to ask again, unless its pods are paid for."""
+        return None if self.paid_for(visit) else Wake(visit.now + UNPAID_PAUSE)
 
 
 class Served(ABC):

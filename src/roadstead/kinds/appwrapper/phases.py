@@ -88,8 +88,8 @@ class Phases:
         wrapper = self._wrapper
         if wrapper.spec.suspend:
             yield from self._rest()
-        elif not self._yard.paid_for(self._visit):
-            yield Wake(self._visit.now + UNPAID_PAUSE)
+        elif pause := self._yard.unpaid(self._visit):
+            yield pause
         elif FINALIZER not in wrapper.metadata.finalizers:
             yield from set_finalizer(APP_WRAPPERS, wrapper, FINALIZER, True)
         else:
@@ -108,10 +108,10 @@ class Phases:
             kind = self._inventory.kind_of(part)
             if kind and (made := kind.own(self._wrapper, part.name)) and not made.deleting:
                 continue
-            if self._yard.paid_for(self._visit):
-                yield from self._create(part)
+            if pause := self._yard.unpaid(self._visit):
+                yield pause
             else:
-                yield Wake(self._visit.now + UNPAID_PAUSE)
+                yield from self._create(part)
             return
         for part in self._parts:
             self._progress.say_of(part, True, "ComponentCreatedSuccessfully")

@@ -1,7 +1,7 @@
 """Runs JobSets. A verdict is stored before it is acted on, so a restart of the operator repeats and loses none."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
 from roadstead.api.batch import JOBS, REPORT_TIMEOUT, Job
@@ -19,10 +19,11 @@ from roadstead.kinds.jobset import render
 from roadstead.kinds.jobset.census import Census
 from roadstead.kinds.jobset.policies import Restart, judge
 from roadstead.kinds.jobset.status import ending, next_status
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.limits import expire
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import SUSPENDED, holds, news
 from roadstead.kinds.templates import only, placement
-from roadstead.kube.effects import Effect, Priority, Wake, delete, patch
+from roadstead.kube.effects import Effect, Priority, Wake, patch
 from roadstead.kube.owner import OwnerController, Visit
 
 _GENERATED_LABELS = ("job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid")
@@ -55,17 +56,12 @@ class JobSetRunner:
         yield from visit.remove(self._jobs, census.stale, foreground=True)
         if end:
             yield from visit.remove(self._jobs, (each for each in census if not each.end), foreground=True)
-            yield from self._expire(visit, end)
+            yield from expire(visit, end.last_transition_time, jobset.spec.ttl_seconds_after_finished, foreground=True)
             return
         if jobset.spec.suspend:
             yield from _suspend(census, status.conditions, visit.now)
         if not (verdict or jobset.deleting):
             yield from self._provide(visit, census)
-
-    def _expire(self, visit: Visit[JobSet], end: Condition) -> Iterator[Effect]:
-        if (ttl := visit.owner.spec.ttl_seconds_after_finished) is not None and not visit.owner.deleting:
-            at = end.last_transition_time + timedelta(seconds=ttl)
-            yield Wake(at) if visit.now < at else delete(JOBSETS, visit.owner, Priority.STATUS, foreground=True)
 
     def _provide(self, visit: Visit[JobSet], census: Census) -> Iterator[Effect]:
         jobset, suspend, policy = visit.owner, bool(visit.owner.spec.suspend), visit.owner.spec.failure_policy
@@ -96,8 +92,8 @@ class JobSetRunner:
             for n, child in census.current[job.name].items()
             if child.spec.suspend and not (child.end or suspend)
         ]
-        if (lacking or resting) and not suspend and not self._yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if (lacking or resting) and not suspend and (pause := self._yard.unpaid(visit)):
+            yield pause
             return
         for job, index, child in resting:
             yield from self._resume(child, self._render(jobset, job, index))

@@ -1,7 +1,6 @@
 """Runs PyTorchJobs. A verdict is stored before it is acted on."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from functools import partial
 
 from roadstead.api.checks import first_fault
@@ -10,13 +9,14 @@ from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.api.pods import REPORTED_PODS
 from roadstead.api.pytorch import OPERATOR, OPERATOR_LABEL, PYTORCH_JOBS, PyTorchJob
+from roadstead.kinds.limits import expire
 from roadstead.kinds.pytorch import render
 from roadstead.kinds.pytorch.crew import REPLACEMENTS_ANNOTATION, Crew, mark_of, place_of
 from roadstead.kinds.pytorch.status import cut_short, deadline, next_status
 from roadstead.kinds.pytorch.validation import SPECS, check_job
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import STOPPING, SUSPENDED
-from roadstead.kube.effects import Effect, Priority, Wake, delete, patch
+from roadstead.kube.effects import Effect, Priority, Wake, patch
 from roadstead.kube.owner import OwnerController, Visit
 
 _OURS = f"{OPERATOR_LABEL}={OPERATOR}"
@@ -85,9 +85,7 @@ class PyTorchJobRunner:
             yield from visit.remove(self._pods, (each for each in crew.everyone if each.metadata.name not in kept))
             yield from visit.remove(self._services, (s for s in self._services.of(job) if s.metadata.name not in kept))
         yield from visit.remove(self._autoscalers, self._autoscalers.of(job))
-        if policy.ttl_seconds_after_finished is not None and job.status.completion_time and not job.deleting:
-            at = job.status.completion_time + timedelta(seconds=policy.ttl_seconds_after_finished)
-            yield Wake(at) if visit.now < at else delete(PYTORCH_JOBS, job, Priority.STATUS)
+        yield from expire(visit, job.status.completion_time, policy.ttl_seconds_after_finished)
 
     def _replace_failed(self, visit: Visit[PyTorchJob], crew: Crew) -> Iterator[Effect]:
         failed = list(crew.failed(replaceable=True))
@@ -105,8 +103,8 @@ class PyTorchJobRunner:
     def _provide(self, visit: Visit[PyTorchJob], crew: Crew) -> Iterator[Effect]:
         job = visit.owner
         places = [(role, index) for role, spec in job.roles.items() for index in range(spec.count)]
-        if any(index not in crew.members[role] for role, index in places) and not self._yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if any(index not in crew.members[role] for role, index in places) and (pause := self._yard.unpaid(visit)):
+            yield pause
             return
         for role, index in places:
             name = job.replica_name(role, index)

@@ -1,22 +1,20 @@
 """The next status of a PyTorchJob."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from roadstead.api.pytorch import JobCondition, PyTorchJob, PyTorchJobStatus, ReplicaStatus
+from roadstead.kinds.limits import deadline_after
 from roadstead.kinds.pytorch import render
 from roadstead.kinds.pytorch.crew import Crew, End
 from roadstead.kinds.stopping import STOPPING, STOPPING_MESSAGE, STOPPING_REASON, SUSPENDED
 
 OUT_OF_RETRIES = End("Failed", "It has reached its backoffLimit")
 OUT_OF_TIME = End("Failed", "It ran for longer than its activeDeadlineSeconds")
-MAX_DEADLINE = 100 * 365 * 24 * 3600
 
 
 def deadline(job: PyTorchJob, status: PyTorchJobStatus) -> datetime | None:
     seconds = job.spec.run_policy.active_deadline_seconds
-    if seconds is None or status.start_time is None or status.end or status.holds(SUSPENDED):
-        return None
-    return status.start_time + timedelta(seconds=min(max(seconds, 0), MAX_DEADLINE))
+    return None if status.end or status.holds(SUSPENDED) else deadline_after(status.start_time, seconds)
 
 
 def cut_short(status: PyTorchJobStatus) -> bool:

@@ -9,7 +9,7 @@ from roadstead.api.jobset.model import JOBSETS, JobSet
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.api.trainer.trainjob import TRAIN_JOBS, TrainJob
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import SUSPENDED, holds, news
 from roadstead.kinds.templates import beyond
 from roadstead.kinds.trainer import mpi
@@ -120,8 +120,8 @@ class TrainJobRunner:
     def _provide_jobset(self, visit: Visit[TrainJob], jobset: JobSet | None, wanted: Json) -> Iterator[Effect]:
         suspend = visit.owner.spec.suspend
         priority = Priority.STATUS if suspend else Priority.JOB
-        if not (suspend or self._yard.paid_for(visit)):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if not suspend and (pause := self._yard.unpaid(visit)):
+            yield pause
         elif jobset is None:
             yield from visit.ensure(self._jobsets, visit.owner.metadata.name, wanted.copy, priority)
         elif changes := _changes(jobset, wanted):

@@ -1,16 +1,16 @@
 """The next status of a TrainJob."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from roadstead.api.jobset.model import JobSet
 from roadstead.api.meta import Condition, find_condition, with_condition
 from roadstead.api.model import from_json
 from roadstead.api.trainer.trainjob import JobStatus, TrainJob, TrainJobStatus
 from roadstead.kinds.jobset import status as of_jobset
+from roadstead.kinds.limits import deadline_after
 from roadstead.kinds.stopping import STOPPING, SUSPENDED, Conditions, holds, winding_down, with_fact, with_stopping
 
 OUT_OF_TIME = "DeadlineExceeded"
-MAX_DEADLINE = 100 * 365 * 24 * 3600
 
 
 def ending(conditions: Conditions) -> Condition | None:
@@ -20,9 +20,7 @@ def ending(conditions: Conditions) -> Condition | None:
 def deadline(job: TrainJob, conditions: Conditions) -> datetime | None:
     resumed, seconds = find_condition(conditions, SUSPENDED), job.spec.active_deadline_seconds
     since = resumed.last_transition_time if resumed else job.metadata.creation_timestamp
-    if since is None or seconds is None or job.spec.suspend or ending(conditions):
-        return None
-    return since + timedelta(seconds=min(seconds, MAX_DEADLINE))
+    return None if job.spec.suspend or ending(conditions) else deadline_after(since, seconds)
 
 
 def next_status(job: TrainJob, jobset: JobSet | None, now: datetime, *, starting: bool) -> TrainJobStatus:

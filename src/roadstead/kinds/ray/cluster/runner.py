@@ -18,7 +18,7 @@ from roadstead.kinds.ray.cluster.pods import pod_of
 from roadstead.kinds.ray.cluster.redis import RedisCleanup
 from roadstead.kinds.ray.cluster.status import SUSPENDED, SUSPENDING, halted, next_status
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, made_for_ray
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, set_finalizer
 from roadstead.kube.owner import Children, OwnerController, Visit
@@ -121,8 +121,8 @@ class RayClusterRunner:
     def _staff(self, visit: Visit[RayCluster], crew: Crew) -> Iterator[Effect]:
         cluster, plans = visit.owner, self._plans.setdefault(visit.owner.key, {})
         yield from visit.remove(self._pods, crew.review(plans))
-        if plans and not self._yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if plans and (pause := self._yard.unpaid(visit)):
+            yield pause
             return
         groups = {each.group_name: each for each in cluster.spec.worker_group_specs}
 

@@ -21,7 +21,7 @@ from roadstead.kinds.ray.job import render
 from roadstead.kinds.ray.job.cleanup import deletions
 from roadstead.kinds.ray.job.progress import APP_FAILED, Progress, SubmitterEnd, afresh
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, spelt_out, suffix
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands, Finding
@@ -121,8 +121,8 @@ class _Stages:
         elif job.spec.suspend:
             progress.enter(Stage.SUSPENDED)
             yield from set_finalizer(RAY_JOBS, job, names.JOB_FINALIZER, False)
-        elif not self._runner.yard.paid_for(self._visit):
-            yield Wake(self._visit.now + UNPAID_PAUSE)
+        elif pause := self._runner.yard.unpaid(self._visit):
+            yield pause
         elif names.JOB_FINALIZER not in job.metadata.finalizers:
             yield from set_finalizer(RAY_JOBS, job, names.JOB_FINALIZER, True)
         else:
@@ -157,8 +157,8 @@ class _Stages:
             yield from visit.warn(
                 "RayClusterNotFound", f"It waits for the RayCluster {name}, which is missing or invalid"
             )
-        elif not self._runner.yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        elif pause := self._runner.yard.unpaid(visit):
+            yield pause
         else:
             made = partial(render.cluster, job, job.spec.ray_cluster_spec)
             yield from visit.ensure(self._runner.clusters, name, made, Priority.JOB)
