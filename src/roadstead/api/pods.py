@@ -62,6 +62,11 @@ class ReportedPod(Pod):
     status: PodReport = msgspec.field(default_factory=PodReport)
 
     @property
+    def ready(self) -> bool:
+        """One that is being deleted is not, whatever its condition still says."""
+        return self.status.phase == "Running" and self.holds("Ready") and not self.deleting
+
+    @property
     def restarts(self) -> int:
         return sum(each.restart_count for each in self._containers)
 

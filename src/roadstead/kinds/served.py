@@ -9,14 +9,14 @@ from typing import Any, ClassVar
 from roadstead.api.checks import newly_wrong
 from roadstead.api.crd import CustomKind
 from roadstead.api.kueue.configuration import RoadsteadSettings
-from roadstead.api.meta import FieldError, Object, Resource
+from roadstead.api.meta import FieldError, Object, ObjectT, Resource
 from roadstead.api.openapi import TemplateSchema
 from roadstead.kube.admission import Hook, Review
 from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
 from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Wake
-from roadstead.kube.owner import Visit
+from roadstead.kube.owner import Children, Visit
 from roadstead.kube.writer import Writer
 from roadstead.queueing.jobs.kind import JobKind
 from roadstead.queueing.pods.parent import PodParent
@@ -48,6 +48,12 @@ class Yard:
     def unpaid(self, visit: Visit[Any]) -> Wake | None:
         """When to ask again, unless its pods are paid for."""
         return None if self.paid_for(visit) else Wake(visit.now + UNPAID_PAUSE)
+
+    def children(self, owners: Resource[Object], resource: Resource[ObjectT]) -> Children[ObjectT]:
+        """Those that an upstream operator makes. They are watched only while there are owners."""
+        parents, stored = self.cache.informer(owners), self.cache.informer(resource)
+        self.cache.run_for(stored, lambda: not parents.empty, parents)
+        return Children(stored)
 
 
 class Served(ABC):

@@ -32,7 +32,7 @@ ChildT = TypeVar("ChildT", bound=Object)
 class Children(Generic[ChildT]):
     """Objects of one kind that owners may have."""
 
-    def __init__(self, stored: Informer[ChildT], failure: str, label: str = "") -> None:
+    def __init__(self, stored: Informer[ChildT], failure: str = "", label: str = "") -> None:
         self.stored = stored
         self.resource = stored.resource
         self.failure = failure
@@ -59,6 +59,13 @@ class Children(Generic[ChildT]):
 def controls(owner: Object, child: Object) -> bool:
     controller = child.metadata.controller
     return controller is not None and controller.uid == owner.metadata.uid
+
+
+def owner_key(child: Object | None, kind: str) -> str | None:
+    """That of its controller, if that is of this kind."""
+    if child and (owner := child.metadata.controller) and owner.kind == kind:
+        return object_key(child.metadata.namespace, owner.name)
+    return None
 
 
 def _named_by(label: str, child: Object) -> list[str]:
@@ -260,8 +267,8 @@ class OwnerController(Controller, Generic[ObjectT]):
         for child in filter(None, versions):
             for key in _named_by(label, child):
                 self.add(key)
-            if (owner := child.metadata.controller) and owner.kind == self.stored.resource.kind:
-                self.add(object_key(child.metadata.namespace, owner.name))
+            if owner := owner_key(child, self.stored.resource.kind):
+                self.add(owner)
 
     def _refused(self, key: str, write: Write, error: ApiError) -> None:
         setbacks, target = self._setbacks.setdefault(key, {}), target_of(write)

@@ -31,7 +31,7 @@ _PATCHED = ("nodeSelector", "tolerations", "schedulingGates", "affinity")
 class Training:
     def __init__(self, cache: Cache, client: Client) -> None:
         self._client = client
-        self._runtimes = Runtimes(cache, Children(cache.informer(CONFIG_MAPS), ""))
+        self._runtimes = Runtimes(cache, Children(cache.informer(CONFIG_MAPS)))
         self._jobs = cache.informer(TRAIN_JOBS)
         self._wrappers = cache.informer(APP_WRAPPERS).index(
             lambda each: ["", each.metadata.namespace] if any(p.type == TRAIN_JOB for p in parts_of(each)) else []

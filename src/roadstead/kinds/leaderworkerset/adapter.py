@@ -11,10 +11,10 @@ from roadstead.api.kueue.workload import PodSet
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, MAX_GROUPS, GroupTemplate, LeaderWorkerSet
 from roadstead.api.leaderworkerset.validation import LEADER, WORKER, templates_of
-from roadstead.api.meta import FieldError, Object, ObjectMeta, ObjectT, object_key
+from roadstead.api.meta import FieldError, Object, ObjectMeta, ObjectT
 from roadstead.kinds.leaderworkerset.groups import position_of, size_of
 from roadstead.kinds.leaderworkerset.revisions import History, StoredRevision, revision_of
-from roadstead.kube.owner import Children
+from roadstead.kube.owner import Children, owner_key
 from roadstead.queueing.jobs.blueprint import workload_name
 from roadstead.queueing.jobs.passage import Passage
 from roadstead.queueing.jobs.topology import check_topology
@@ -42,8 +42,8 @@ class QueuedLeaderWorkerSet(PodParent[LeaderWorkerSet]):
 
     def follow(self, wake: Callable[[str], None]) -> None:
         def changed(_: str, old: Object | None, new: Object | None) -> None:
-            if new and not old and (owner := new.metadata.controller):
-                wake(object_key(new.metadata.namespace, owner.name))
+            if not old and (key := owner_key(new, LEADER_WORKER_SETS.kind)):
+                wake(key)
 
         self._revisions.stored.on_change(changed)
 

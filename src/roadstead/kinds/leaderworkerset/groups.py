@@ -106,16 +106,12 @@ class Group:
 
     @property
     def ready(self) -> bool:
-        return self.whole and all(map(serves, self.pods))
+        return self.whole and all(each.ready for each in self.pods)
 
     @property
     def roll_call(self) -> str:
         uids = sorted(each.metadata.uid for each in self.workers)
         return hashlib.sha256(" ".join(uids).encode()).hexdigest()[:16]
-
-
-def serves(pod: ReportedPod) -> bool:
-    return pod.status.phase == "Running" and pod.holds("Ready") and not pod.deleting
 
 
 def sort_into_groups(leaders: MemberSet, sets: Iterable[MemberSet], pods: Iterable[ReportedPod]) -> dict[int, Group]:

@@ -19,7 +19,6 @@ from roadstead.kinds.leaderworkerset.groups import (
     WORKERS_ANNOTATION,
     Group,
     MemberSet,
-    serves,
     sort_into_groups,
 )
 from roadstead.kinds.leaderworkerset.restarts import RestartRule
@@ -128,7 +127,7 @@ class LeaderWorkerSetRunner:
         under = MEMBERS.owner_reference(leader)
         if design.own_subdomains:
             yield from visit.ensure(self._services, name, partial(render.service, lws, group), under=under)
-        awaited = group.leftovers or (lws.spec.startup_policy == "LeaderReady" and not serves(leader))
+        awaited = group.leftovers or (lws.spec.startup_policy == "LeaderReady" and not leader.ready)
         if design.leader_worker_template.size > 1 and not (group.worker_set or awaited):
             yield from self._add_workers(visit, design, group)
 

@@ -46,7 +46,7 @@ RAY = Family(
     (RAY_CLUSTERS, RAY_JOBS, RAY_SERVICES),
     lambda yard: [
         QueuedRayCluster(managed=False),
-        QueuedRayJob(Children(yard.cache.informer(RAY_CLUSTERS), "")),
+        QueuedRayJob(Children(yard.cache.informer(RAY_CLUSTERS))),
         DispatchedRayService(),
     ],
     operators=("kuberay/operator", "project-codeflare/codeflare-operator"),

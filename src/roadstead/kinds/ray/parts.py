@@ -86,10 +86,6 @@ def is_head(pod: Object) -> bool:
     return pod.metadata.labels.get(names.NODE_TYPE) == names.HEAD
 
 
-def is_ready(pod: ReportedPod) -> bool:
-    return pod.status.phase == "Running" and pod.holds("Ready") and not pod.deleting
-
-
 def is_broken(pod: ReportedPod) -> bool:
     """Whether its Ray has ended for good, though other containers may run on."""
     return pod.finished or (pod.spec.restart_policy == "Never" and pod.end_of(pod.spec.containers[0].name) is not None)
@@ -100,7 +96,7 @@ class Clusters:
 
     def __init__(self, cache: Cache) -> None:
         self.stored = cache.informer(RAY_CLUSTERS)
-        self.pods = Children(cache.informer(RAY_PODS), "")
+        self.pods = Children(cache.informer(RAY_PODS))
 
     def on_change(self, wake: Callable[[str], None]) -> None:
         """`wake` is given the key of each cluster that has changed, or one of whose pods has."""

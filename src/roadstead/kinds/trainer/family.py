@@ -10,14 +10,11 @@ from roadstead.kinds.trainer.gangs import COSCHEDULING, VOLCANO
 from roadstead.kinds.trainer.runner import SECRETS
 from roadstead.kinds.trainer.served import ServedTrainer
 from roadstead.kinds.trainer.snapshots import CONFIG_MAPS, Runtimes
-from roadstead.kube.owner import Children
 
 
 def _adapters(yard: Yard) -> list[QueuedTrainJob]:
     """Upstream's snapshots have no label to select them by."""
-    jobs, snapshots = yard.cache.informer(TRAIN_JOBS), yard.cache.informer(CONFIG_MAPS.where())
-    yard.cache.run_for(snapshots, lambda: not jobs.empty, jobs)
-    return [QueuedTrainJob(Runtimes(yard.cache, Children(snapshots, "")), managed=False)]
+    return [QueuedTrainJob(Runtimes(yard.cache, yard.children(TRAIN_JOBS, CONFIG_MAPS.where())), managed=False)]
 
 
 TRAINER = Family(

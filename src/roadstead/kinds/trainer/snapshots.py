@@ -8,13 +8,13 @@ import yaml
 
 from roadstead.api.documents import read_documents
 from roadstead.api.embedded import plain
-from roadstead.api.meta import Object, Resource, object_key
+from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, from_json
 from roadstead.api.trainer.runtime import CLUSTER_RUNTIMES, RUNTIMES, Runtime
 from roadstead.api.trainer.trainjob import TRAIN_JOBS, TrainJob
 from roadstead.kinds.trainer.draft import RUNTIME_PATH, Unrenderable
 from roadstead.kube.cache import Cache
-from roadstead.kube.owner import Children
+from roadstead.kube.owner import Children, owner_key
 
 PART_LABEL = "roadstead.dev/trainjob"
 """On a TrainJob's ConfigMaps and Secrets, so that no others need be watched."""
@@ -77,8 +77,8 @@ class Runtimes:
                 wake(job.key)
 
         def snapshot_changed(_: str, old: Object | None, new: Object | None) -> None:
-            if (changed := new or old) and (owner := changed.metadata.controller):
-                wake(object_key(changed.metadata.namespace, owner.name))
+            if key := owner_key(new or old, TRAIN_JOBS.kind):
+                wake(key)
 
         for stored in self.stored.values():
             stored.on_change(lambda key, *_: wake_all(self._using[key]))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from roadstead.api.pods import ReportedPod
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayCluster, WorkerGroup
-from roadstead.kinds.ray.parts import comparable, digest, is_broken, is_head, is_ready, suffix
+from roadstead.kinds.ray.parts import comparable, digest, is_broken, is_head, suffix
 from roadstead.kinds.stopping import holds
 from roadstead.queueing.jobs.driver import STRAGGLER_MARGIN
 
@@ -86,7 +86,7 @@ class Crew:
                 sound.append(index)
                 plans |= {each: earlier[each] for each in coming}
         if not self._cluster.spec.enable_in_tree_autoscaling:  # It knows which are idle, and names them.
-            sound.sort(key=lambda index: (not all(map(is_ready, replicas[index])), index))
+            sound.sort(key=lambda index: (not all(pod.ready for pod in replicas[index]), index))
             yield from (pod for index in sound[group.wanted_replicas :] for pod in replicas[index])
         free = (index for index in count() if index not in replicas)
         for index in islice(free, max(group.wanted_replicas - len(replicas), 0)):

@@ -13,7 +13,7 @@ from roadstead.api.quantity import from_units
 from roadstead.api.ray.cluster import MAX_INT32, HeadInfo, RayCluster, RayClusterSpec, RayClusterStatus
 from roadstead.kinds.ray.cluster.command import is_gpu
 from roadstead.kinds.ray.cluster.crew import PROVISIONED, Crew
-from roadstead.kinds.ray.parts import Endpoint, is_ready
+from roadstead.kinds.ray.parts import Endpoint
 from roadstead.kinds.stopping import Conditions, holds, with_fact
 from roadstead.scheduling.accounting import in_units, pod_requests
 
@@ -71,7 +71,7 @@ def next_status(
         min_worker_replicas=min(sum(each.min_replicas * each.hosts for each in running), MAX_INT32),
         max_worker_replicas=min(sum(each.max_replicas * each.hosts for each in running), MAX_INT32),
         available_worker_replicas=sum(each.status.phase == "Running" for each in crew.workers),
-        ready_worker_replicas=sum(map(is_ready, crew.workers)),
+        ready_worker_replicas=sum(each.ready for each in crew.workers),
         observed_generation=cluster.metadata.generation,
         **_desired(cluster.spec),
     )
@@ -97,7 +97,7 @@ def _suspension(cluster: RayCluster, conditions: Conditions, has_pods: bool, now
 def _of_head(head: ReportedPod | None) -> tuple[bool, str, str]:
     if head is None:
         return False, "HeadPodNotFound", "It has no head pod"
-    if is_ready(head):
+    if head.ready:
         return True, "HeadPodRunningAndReady", ""
     failing = (
         each for each in head.status.conditions if each.type in ("PodScheduled", "Ready") and each.status == "False"
@@ -108,11 +108,11 @@ def _of_head(head: ReportedPod | None) -> tuple[bool, str, str]:
 
 def _all_ready(spec: RayClusterSpec, crew: Crew) -> bool:
     """What an autoscaler has asked for beyond the quota is not waited for."""
-    groups, ready = spec.worker_group_specs, sum(map(is_ready, crew.workers))
+    groups, ready = spec.worker_group_specs, sum(each.ready for each in crew.workers)
     gated = sum(any(gate.name == ELASTIC_GATE for gate in each.spec.scheduling_gates) for each in crew.workers)
     excused = gated if spec.enable_in_tree_autoscaling and ready >= sum(g.min_replicas * g.hosts for g in groups) else 0
     whole = ready + excused == len(crew.workers) == sum(each.wanted_pods for each in groups)
-    return whole and len(crew.heads) == 1 and is_ready(crew.heads[0])
+    return whole and len(crew.heads) == 1 and crew.heads[0].ready
 
 
 def _desired(spec: RayClusterSpec) -> dict[str, str]:

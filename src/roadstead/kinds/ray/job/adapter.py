@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from roadstead.api.checks import Errors, first_fault, newly_wrong
 from roadstead.api.embedded import plain, raw
 from roadstead.api.kueue.workload import PodSet, is_elastic
-from roadstead.api.meta import FieldError, Object, object_key
+from roadstead.api.meta import FieldError, Object
 from roadstead.api.model import Json, merge_patch, patched
 from roadstead.api.ray.cluster import NO_CLUSTER, RayCluster
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec, Stage
@@ -13,7 +13,7 @@ from roadstead.api.ray.names import CONTROLLER
 from roadstead.kinds.ray import demand
 from roadstead.kinds.ray.job.render import submitter_container, submitter_template
 from roadstead.kinds.ray.job.runner import UNDER_WAY, fault_of
-from roadstead.kube.owner import Children
+from roadstead.kube.owner import Children, owner_key
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
 from roadstead.queueing.jobs.passage import Passage
 
@@ -29,8 +29,8 @@ class QueuedRayJob(JobKind[RayJob]):
 
     def follow(self, wake: Callable[[str], None]) -> None:
         def changed(_: str, old: Object | None, new: Object | None) -> None:
-            if (cluster := new or old) and (owner := cluster.metadata.controller) and owner.kind == RAY_JOBS.kind:
-                wake(object_key(cluster.metadata.namespace, owner.name))
+            if key := owner_key(new or old, RAY_JOBS.kind):
+                wake(key)
 
         self._clusters.stored.on_change(changed)
 

@@ -11,7 +11,7 @@ from functools import partial
 from roadstead.api.checks import first_fault
 from roadstead.api.embedded import plain
 from roadstead.api.kueue.names import PRIORITY_CLASS_LABEL, QUEUE_LABEL
-from roadstead.api.meta import Object, Resource, object_key
+from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, encode, merge_patch
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
@@ -22,7 +22,7 @@ from roadstead.kinds.ray.cluster.command import dashboard_port, named_port
 from roadstead.kinds.ray.cluster.services import head_service, serve_service
 from roadstead.kinds.ray.cluster.status import HEAD_READY
 from roadstead.kinds.ray.dashboard import CheckProxy, Dashboard, KeepServing
-from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, is_ready, suffix
+from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, suffix
 from roadstead.kinds.ray.service import status as said
 from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, origin_labels, with_groups
 from roadstead.kinds.served import Yard
@@ -30,7 +30,7 @@ from roadstead.kinds.stopping import holds
 from roadstead.kinds.templates import only
 from roadstead.kube.effects import Effect, Priority, Wake, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands
-from roadstead.kube.owner import OwnerController, Visit
+from roadstead.kube.owner import OwnerController, Visit, owner_key
 
 RETIRED_ANNOTATION = "roadstead.dev/retired-at"
 DELETION_DELAY_SECONDS = 60
@@ -67,9 +67,8 @@ class RayServiceRunner:
         clusters.on_change(self._cluster_changed)
 
     def _cluster_changed(self, key: str) -> None:
-        cluster = self.clusters.stored.get(key)
-        if cluster and (owner := cluster.metadata.controller) and owner.kind == RAY_SERVICES.kind:
-            self.controller.add(object_key(cluster.metadata.namespace, owner.name))
+        if service := owner_key(self.clusters.stored.get(key), RAY_SERVICES.kind):
+            self.controller.add(service)
 
     def _steps(self, visit: Visit[RayService]) -> list[Effect]:
         with self._errands.of(visit.owner.key) as ask:
@@ -210,7 +209,7 @@ class _Pass:
         return (
             running
             and not cluster.deleting
-            and any(is_ready(p) and p.metadata.labels.get(names.SERVES) == "true" for p in pods)
+            and any(p.ready and p.metadata.labels.get(names.SERVES) == "true" for p in pods)
         )
 
     @property
