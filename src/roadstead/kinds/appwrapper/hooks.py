@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from roadstead.api.appwrapper.inference import ROOT, Uncountable, value_at
@@ -18,12 +17,10 @@ from roadstead.kinds.appwrapper.contents import TRAIN_JOB, Part, parts_of
 from roadstead.kinds.appwrapper.tolerance import Tolerance
 from roadstead.kinds.appwrapper.training import Training, pods_by
 from roadstead.kinds.appwrapper.validation import check_change, check_outline, check_pods
+from roadstead.kinds.dry_run import objection
 from roadstead.kinds.served import Yard
 from roadstead.kube.access import Access, Caller
 from roadstead.kube.admission import Hook, Review, Verdict, differs
-from roadstead.kube.client import ApiError, Unreachable, path_of
-
-REHEARSAL_SECONDS = 3
 
 
 class WrapperHooks:
@@ -61,17 +58,12 @@ class WrapperHooks:
 
     async def _rehearse(self, part: Part) -> str:
         """What the API server would hold against it now. That may pass, as when a CRD is updated, so it only warns."""
-        manifest, path = part.manifest(), path_of(self._allowed[part.type], part.wrapper.metadata.namespace)
+        manifest, namespace = part.manifest(), part.wrapper.metadata.namespace
         if value_at(manifest, f"{ROOT}.spec.suspend") is True:
             return f"{part.path}.{ROOT}.spec.suspend is true, and nothing will resume it."
         manifest["metadata"].get("labels", {}).pop(QUEUE_LABEL, None)
-        with suppress(Unreachable):
-            try:
-                query = {"dryRun": "All", "fieldValidation": "Strict"}
-                await self._client.request("POST", path, manifest, query=query, timeout=REHEARSAL_SECONDS)
-            except ApiError as error:
-                return f"{part.path}.{ROOT}: {error.message[:200]}" if error.status in (400, 422) else ""
-        return ""
+        error = await objection(self._client, self._allowed[part.type], namespace, manifest, strict=True)
+        return f"{part.path}.{ROOT}: {error.message[:200]}" if error and error.status in (400, 422) else ""
 
     async def _check_new(self, review: Review[AppWrapper]) -> list[FieldError]:
         """Rights come before runtimes, of which a refusal would tell the names."""
