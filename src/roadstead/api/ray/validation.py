@@ -65,9 +65,15 @@ def check_spec(spec: RayClusterSpec, path: str, annotations: Mapping[str, str], 
         yield FieldError(f"{path}.upgradeStrategy", "is only for a RayCluster that stands alone")
 
 
+def ray_container(group: NodeGroup) -> Json:
+    """As the user wrote it."""
+    container: Json = plain(group.template)["spec"]["containers"][0]
+    return container
+
+
 def ray_variables(group: NodeGroup) -> dict[str, Json]:
     """Those that the user has given its Ray container."""
-    return {each["name"]: each for each in plain(group.template)["spec"]["containers"][0].get("env", ())}
+    return {each["name"]: each for each in ray_container(group).get("env", ())}
 
 
 def autoscaler_v2(spec: RayClusterSpec) -> bool:

@@ -9,7 +9,7 @@ from roadstead.api.ray.cluster import RAY_CLUSTERS, RayClusterSpec
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJobSpec
 from roadstead.kinds.appwrapper.contents import Part
 from roadstead.kinds.ray.demand import added_to_head
-from roadstead.kinds.ray.job.render import submitter_container, submitter_template
+from roadstead.kinds.ray.job.render import sidecars, submitter_template
 
 
 class Hidden(NamedTuple):
@@ -26,9 +26,8 @@ def hidden_in(part: Part) -> Hidden:
         if part.type == (RAY_JOBS.api_version, RAY_JOBS.kind):
             job = from_json(part.manifest().get("spec", {}), RayJobSpec)
             if spec := job.ray_cluster_spec:
-                sidecars = [submitter_container(spec)] if job.submission_mode == Mode.SIDECAR else []
                 submitter = submitter_template(job, spec) if job.submission_mode == Mode.JOB else None
-                return Hidden(added_to_head(spec, *sidecars), submitter)
+                return Hidden(added_to_head(spec, *sidecars(job, spec)), submitter)
     except (msgspec.DecodeError, KeyError) as error:
         raise ValueError(f"{part.path}.template cannot be read: {error}") from None
     return Hidden([], None)

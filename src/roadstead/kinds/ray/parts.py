@@ -54,6 +54,11 @@ def suffix() -> str:
     return "".join(secrets.choice("bcdfghjklmnpqrstvwxz2456789") for _ in range(5))
 
 
+def origin_labels(resource: Resource[Object], owner: Object) -> dict[str, str]:
+    """For what a RayJob or a RayService makes."""
+    return {names.ORIGIN_NAME: owner.metadata.name, names.ORIGIN_KIND: resource.kind}
+
+
 def spelt_out(spec: RayClusterSpec) -> Json:
     """With the empty maps that Ray's autoscaler takes for granted."""
     whole = plain(spec)

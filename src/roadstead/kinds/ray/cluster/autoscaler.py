@@ -4,6 +4,7 @@ from roadstead.api.embedded import plain
 from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, AutoscalerOptions, RayCluster, RayClusterSpec
+from roadstead.api.ray.validation import ray_container
 from roadstead.kinds.ray.cluster.command import SHELL, port_of
 from roadstead.kinds.templates import containers, field_ref, only, upsert, variables
 
@@ -16,7 +17,7 @@ _VERSION = "KUBERAY_CRD_VER"
 
 
 def autoscaler_container(spec: RayClusterSpec) -> Json:
-    options, ray = plain(spec.autoscaler_options), plain(spec.head_group_spec.template)["spec"]["containers"][0]
+    options, ray = plain(spec.autoscaler_options), ray_container(spec.head_group_spec)
     # Only a recent Ray has this flag, and only a head on another port needs it.
     port = port_of(spec.head_group_spec, "port", names.GCS_PORT)
     start = _START if port == names.GCS_PORT else f"{_START} --gcs-address 127.0.0.1:{port}"

@@ -7,11 +7,11 @@ import shlex
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
-from roadstead.api.embedded import plain
 from roadstead.api.model import Json
 from roadstead.api.quantity import parse_quantity
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import HeadGroup, NodeGroup, RayClusterSpec
+from roadstead.api.ray.validation import ray_container
 
 SHELL = ["/bin/bash", "-c", "--"]
 
@@ -29,7 +29,7 @@ def port_of(group: NodeGroup, parameter: str, usual: int) -> int:
 
 
 def named_port(head: HeadGroup, name: str, usual: int) -> int:
-    ports = plain(head.template)["spec"]["containers"][0].get("ports", ())
+    ports = ray_container(head).get("ports", ())
     return next((each["containerPort"] for each in ports if each.get("name") == name), usual)
 
 

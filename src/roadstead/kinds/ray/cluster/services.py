@@ -6,6 +6,7 @@ from roadstead.api.embedded import plain
 from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import IngressOptions, RayCluster
+from roadstead.api.ray.validation import ray_container
 from roadstead.kinds.ray.cluster.command import dashboard_port, port_of
 from roadstead.kinds.ray.cluster.pods import node_labels
 from roadstead.kinds.templates import headless_service, inherited
@@ -20,7 +21,7 @@ def labels_of(cluster: RayCluster) -> dict[str, str]:
 
 def head_ports(cluster: RayCluster) -> dict[str, int]:
     head = cluster.spec.head_group_spec
-    declared = plain(head.template)["spec"]["containers"][0].get("ports", ())
+    declared = ray_container(head).get("ports", ())
     ports = {each.get("name") or f"{each['containerPort']}-port": each["containerPort"] for each in declared} or {
         "client": names.CLIENT_PORT,
         "dashboard": dashboard_port(head),

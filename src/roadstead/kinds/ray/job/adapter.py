@@ -11,7 +11,7 @@ from roadstead.api.ray.cluster import NO_CLUSTER, RayCluster
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec, Stage
 from roadstead.api.ray.names import CONTROLLER
 from roadstead.kinds.ray import demand
-from roadstead.kinds.ray.job.render import submitter_container, submitter_template
+from roadstead.kinds.ray.job.render import sidecars, submitter_template
 from roadstead.kinds.ray.job.runner import UNDER_WAY, fault_of
 from roadstead.kube.owner import Children, owner_key
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
@@ -44,7 +44,7 @@ class QueuedRayJob(JobKind[RayJob]):
         spec, mode = job.spec.ray_cluster_spec or NO_CLUSTER, job.spec.submission_mode
         live = self._clusters.own(job, job.status.ray_cluster_name) if is_elastic(job) or not job.status.ended else None
         sizes = {each.group_name: each.wanted_pods for each in live.spec.worker_group_specs} if live else {}
-        found = demand.pod_sets(spec, sizes, *([submitter_container(spec)] if mode == Mode.SIDECAR else []))
+        found = demand.pod_sets(spec, sizes, *sidecars(job.spec, spec))
         submitter = PodSet(name=demand.SUBMITTER, count=1, template=raw(submitter_template(job.spec, spec)))
         return (*found, submitter) if mode == Mode.JOB else found
 

@@ -8,11 +8,12 @@ from roadstead.api.model import Json, encode
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayCluster, RayClusterSpec
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec
+from roadstead.api.ray.validation import ray_container
 from roadstead.api.ray.validation_job import read_map
 from roadstead.kinds.ray.cluster.auth import authenticate
 from roadstead.kinds.ray.cluster.command import dashboard_port
 from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER
-from roadstead.kinds.ray.parts import spelt_out
+from roadstead.kinds.ray.parts import origin_labels, spelt_out
 from roadstead.kinds.templates import inherited, upsert, variables
 
 _ASK_HEALTH = (
@@ -20,12 +21,8 @@ _ASK_HEALTH = (
 )
 
 
-def origin_labels(job: RayJob) -> dict[str, str]:
-    return {names.ORIGIN_NAME: job.metadata.name, names.ORIGIN_KIND: RAY_JOBS.kind}
-
-
 def cluster(job: RayJob, spec: RayClusterSpec) -> Json:
-    labels = job.metadata.labels | origin_labels(job) | {names.SUBMISSION_MODE: job.spec.submission_mode}
+    labels = job.metadata.labels | origin_labels(RAY_JOBS, job) | {names.SUBMISSION_MODE: job.spec.submission_mode}
     annotations, whole = inherited(job.metadata.annotations), spelt_out(spec)
     if job.spec.submission_mode == Mode.SIDECAR:
         head, sidecar = whole["headGroupSpec"]["template"]["spec"], submitter_container(spec)
@@ -37,9 +34,14 @@ def cluster(job: RayJob, spec: RayClusterSpec) -> Json:
 
 
 def submitter_container(spec: RayClusterSpec) -> Json:
-    ray = plain(spec.head_group_spec.template)["spec"]["containers"][0]
+    ray = ray_container(spec.head_group_spec)
     resources = {"requests": {"cpu": "500m", "memory": "200Mi"}, "limits": {"cpu": "1", "memory": "1Gi"}}
     return {"name": SUBMITTER_CONTAINER, "image": ray.get("image", ""), "resources": resources}
+
+
+def sidecars(job: RayJobSpec, spec: RayClusterSpec) -> list[Json]:
+    """The containers that it adds to the head."""
+    return [submitter_container(spec)] if job.submission_mode == Mode.SIDECAR else []
 
 
 def submitter_template(job: RayJobSpec, spec: RayClusterSpec) -> Json:
@@ -55,7 +57,7 @@ def submitter(job: RayJob, target: RayCluster) -> Json:
     _instruct(pod["containers"][0], job, job.status.dashboard_url)
     authenticate(target, pod, pod["containers"][0])
     limit = job.spec.submitter_config.backoff_limit if job.spec.submitter_config else None
-    labels = origin_labels(job) | names.MADE_BY_KUBERAY
+    labels = origin_labels(RAY_JOBS, job) | names.MADE_BY_KUBERAY
     return {
         "metadata": {"labels": labels},
         "spec": {"backoffLimit": 2 if limit is None else limit, "template": template},

@@ -20,7 +20,7 @@ from roadstead.kinds.ray.dashboard import Dashboard, FollowJob, JobReport, Rejec
 from roadstead.kinds.ray.job import render
 from roadstead.kinds.ray.job.cleanup import deletions
 from roadstead.kinds.ray.job.progress import APP_FAILED, Progress, SubmitterEnd, afresh
-from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, spelt_out, suffix
+from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, origin_labels, spelt_out, suffix
 from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch, set_finalizer
@@ -168,7 +168,7 @@ class _Stages:
         job, visit, runner = self._job, self._visit, self._runner
         if job.spec.cluster_selector or job.spec.ray_cluster_spec is None:
             return
-        name, labels = f"{job.metadata.name}-head-svc", names.MADE_BY_KUBERAY | render.origin_labels(job)
+        name, labels = f"{job.metadata.name}-head-svc", names.MADE_BY_KUBERAY | origin_labels(RAY_JOBS, job)
         yield from visit.ensure(runner.services, name, partial(head_service, cluster, labels))
         submitter = runner.submitters.own(job, job.metadata.name)
         if cluster.spec.suspend and not job.spec.ray_cluster_spec.suspend and runner.yard.paid_for(visit):

@@ -7,7 +7,7 @@ from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayCluster
 from roadstead.api.ray.service import RAY_SERVICES, RayService
-from roadstead.kinds.ray.parts import comparable, digest, spelt_out
+from roadstead.kinds.ray.parts import comparable, digest, origin_labels, spelt_out
 from roadstead.kinds.templates import inherited
 from roadstead.queueing.jobs.blueprint import FOR_OWNER_ANNOTATION
 from roadstead.queueing.jobs.spelling import read_positive
@@ -21,10 +21,6 @@ class Fit(Enum):
     OUTDATED = auto()
 
 
-def origin_labels(service: RayService) -> dict[str, str]:
-    return {names.ORIGIN_NAME: service.metadata.name, names.ORIGIN_KIND: RAY_SERVICES.kind}
-
-
 def notes(service: RayService) -> dict[str, str]:
     """The annotations that say what a cluster was made from."""
     spec = service.spec.ray_cluster_config
@@ -35,7 +31,7 @@ def notes(service: RayService) -> dict[str, str]:
 def new_cluster(service: RayService) -> Json:
     annotations = inherited(service.metadata.annotations) | notes(service) | {FOR_OWNER_ANNOTATION: "true"}
     annotations.pop(names.SERVE_SERVICE, None)
-    metadata = {"labels": service.metadata.labels | origin_labels(service), "annotations": annotations}
+    metadata = {"labels": service.metadata.labels | origin_labels(RAY_SERVICES, service), "annotations": annotations}
     return {"metadata": metadata, "spec": spelt_out(service.spec.ray_cluster_config)}
 
 

@@ -22,9 +22,9 @@ from roadstead.kinds.ray.cluster.command import dashboard_port, named_port
 from roadstead.kinds.ray.cluster.services import head_service, serve_service
 from roadstead.kinds.ray.cluster.status import HEAD_READY
 from roadstead.kinds.ray.dashboard import CheckProxy, Dashboard, KeepServing
-from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, suffix
+from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, origin_labels, suffix
 from roadstead.kinds.ray.service import status as said
-from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, origin_labels, with_groups
+from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, with_groups
 from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kinds.templates import only
@@ -220,7 +220,7 @@ class _Pass:
     def _point_at(self, cluster: RayCluster) -> bool:
         """Whether its Services already select this cluster."""
         service, services, before = self._service, self._runner.services, len(self._effects)
-        labels = names.MADE_BY_KUBERAY | origin_labels(service)
+        labels = names.MADE_BY_KUBERAY | origin_labels(RAY_SERVICES, service)
         wanted: dict[str, Json] = {
             f"{service.metadata.name}-head-svc": head_service(cluster, labels),
             self._serve_name: serve_service(cluster, labels, service.spec.serve_service),
