@@ -20,6 +20,5 @@ def deadline_after(start: datetime | None, seconds: int | None) -> datetime | No
 def expire(visit: Visit[Any], end: datetime | None, ttl: int | None, *, foreground: bool = False) -> Iterator[Effect]:
     """Delete the job `ttl` seconds after its end."""
     if (at := deadline_after(end, ttl)) and not visit.owner.deleting:
-        yield (
-            Wake(at) if visit.now < at else delete(visit.resource, visit.owner, Priority.STATUS, foreground=foreground)
-        )
+        deletion = delete(visit.resource, visit.owner, Priority.STATUS, foreground=foreground)
+        yield Wake(at) if visit.now < at else deletion

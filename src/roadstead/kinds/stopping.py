@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from roadstead.api.meta import Condition, find_condition, with_condition
+from roadstead.api.meta import Condition, Conditions, find_condition, with_condition
+from roadstead.api.pytorch import JobCondition
 from roadstead.kube.effects import Event
 from roadstead.kube.owner import Visit
 
@@ -17,8 +18,6 @@ SUSPENDED = "Suspended"
 STOPPING = "Stopping"
 STOPPING_REASON = "PodsRemain"
 STOPPING_MESSAGE = "Some of its pods have yet to stop"
-
-Conditions = tuple[Condition, ...]
 
 
 def holds(conditions: Iterable[Condition], type: str) -> Condition | None:
@@ -44,9 +43,10 @@ def with_stopping(conditions: Conditions, stopping: bool, now: datetime) -> Cond
     ), *others
 
 
-def winding_down(conditions: Conditions, suspend: bool) -> bool:
+def winding_down(conditions: Iterable[Condition | JobCondition], suspend: bool) -> bool:
     """Whether pods may be left, going by the status that our controller writes. `suspend` is from the spec."""
-    return bool(holds(conditions, STOPPING)) or (suspend and not holds(conditions, SUSPENDED))
+    true = {each.type for each in conditions if each.status == "True"}
+    return STOPPING in true or (suspend and SUSPENDED not in true)
 
 
 def news(

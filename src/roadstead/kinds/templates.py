@@ -71,7 +71,7 @@ def inherited(annotations: Mapping[str, str]) -> dict[str, str]:
 
 
 def headless_service(labels: Mapping[str, str], selector: Mapping[str, str], **spec: object) -> Json:
-    """Pods need each other's names in order to become ready, so those are published at once unless `spec` objects."""
+    """Pods need each other's names in order to become ready, so by default those are published at once."""
     usual = {"clusterIP": "None", "selector": selector, "publishNotReadyAddresses": True}
     return {"metadata": {"labels": labels}, "spec": usual | spec}
 

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from roadstead.api.batch import Job
 from roadstead.api.jobset.model import JobSet, JobSetStatus
-from roadstead.api.meta import Condition, with_condition
+from roadstead.api.meta import Condition, Conditions, with_condition
 from roadstead.kinds.jobset.census import Census
 from roadstead.kinds.jobset.policies import End, Restart
-from roadstead.kinds.stopping import SUSPENDED, Conditions, holds, with_fact, with_stopping
+from roadstead.kinds.stopping import SUSPENDED, holds, with_fact, with_stopping
 
 RESTARTING = "RestartingJobSet"
 

@@ -8,7 +8,7 @@ from roadstead.api.meta import FieldError
 from roadstead.api.pytorch import MASTER, PYTORCH_JOBS, WORKER, PyTorchJob
 from roadstead.kinds.kubeflow.adapter import QueuedReplicas
 from roadstead.kinds.pytorch.validation import SPECS
-from roadstead.kinds.stopping import STOPPING, SUSPENDED
+from roadstead.kinds.stopping import winding_down
 from roadstead.queueing.jobs.kind import JobState
 
 
@@ -34,9 +34,9 @@ class QueuedPyTorchJob(QueuedReplicas[PyTorchJob]):
         needed = {role: spec.count for role, spec in job.roles.items()}
         if job.spec.elastic_policy and WORKER in needed:
             needed[WORKER] = min(needed[WORKER], job.worker_range[0])
-        unconfirmed = state.suspended and not (status.end or status.holds(SUSPENDED))
+        stopping = winding_down(status.conditions, state.suspended and not status.end)
         return replace(
             state,
-            terminating=self._managed and job.ours and bool(unconfirmed or status.holds(STOPPING)),
+            terminating=self._managed and job.ours and stopping,
             pods_ready=state.pods_ready and all(up.get(role, 0) >= n for role, n in needed.items()),
         )

@@ -3,12 +3,12 @@
 from datetime import datetime
 
 from roadstead.api.jobset.model import JobSet
-from roadstead.api.meta import Condition, find_condition, with_condition
+from roadstead.api.meta import Condition, Conditions, find_condition, with_condition
 from roadstead.api.model import from_json
 from roadstead.api.trainer.trainjob import JobStatus, TrainJob, TrainJobStatus
 from roadstead.kinds.jobset import status as of_jobset
 from roadstead.kinds.limits import deadline_after
-from roadstead.kinds.stopping import STOPPING, SUSPENDED, Conditions, holds, winding_down, with_fact, with_stopping
+from roadstead.kinds.stopping import STOPPING, SUSPENDED, holds, winding_down, with_fact, with_stopping
 
 OUT_OF_TIME = "DeadlineExceeded"
 

@@ -7,14 +7,14 @@ from datetime import datetime
 
 from roadstead.api.core import read_template
 from roadstead.api.kueue.names import ELASTIC_GATE
-from roadstead.api.meta import with_condition
+from roadstead.api.meta import Conditions, with_condition
 from roadstead.api.pods import ReportedPod
 from roadstead.api.quantity import from_units
 from roadstead.api.ray.cluster import MAX_INT32, HeadInfo, RayCluster, RayClusterSpec, RayClusterStatus
 from roadstead.kinds.ray.cluster.command import is_gpu
 from roadstead.kinds.ray.cluster.crew import PROVISIONED, Crew
 from roadstead.kinds.ray.parts import Endpoint
-from roadstead.kinds.stopping import Conditions, holds, with_fact
+from roadstead.kinds.stopping import holds, with_fact
 from roadstead.scheduling.accounting import in_units, pod_requests
 
 HEAD_READY, FAILURE = "HeadPodReady", "ReplicaFailure"

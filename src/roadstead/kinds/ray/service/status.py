@@ -2,10 +2,10 @@
 
 from datetime import datetime, timedelta
 
-from roadstead.api.meta import find_condition, with_condition
+from roadstead.api.meta import Conditions, find_condition, with_condition
 from roadstead.api.ray.service import RayService, RayServiceStatus
 from roadstead.api.ray.validation_job import initializing_timeout
-from roadstead.kinds.stopping import Conditions, holds, with_fact
+from roadstead.kinds.stopping import holds, with_fact
 
 READY, UPGRADING, SUSPENDING, SUSPENDED = "Ready", "UpgradeInProgress", "Suspending", "Suspended"
 INITIALIZING, TIMED_OUT, INVALID = "Initializing", "InitializingTimeout", "ValidationFailed"
