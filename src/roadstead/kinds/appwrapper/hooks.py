@@ -3,13 +3,11 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from roadstead.api.appwrapper.inference import ROOT, Uncountable, value_at
 from roadstead.api.appwrapper.model import APP_WRAPPERS, USER_ID_LABEL, USER_LABEL, AppWrapper
-from roadstead.api.checks import MAX_ERRORS
+from roadstead.api.checks import capped
 from roadstead.api.kueue.names import QUEUE_LABEL
 from roadstead.api.meta import FieldError
 from roadstead.api.model import Json
@@ -19,12 +17,10 @@ from roadstead.kinds.appwrapper.contents import TRAIN_JOB, Part, parts_of
 from roadstead.kinds.appwrapper.tolerance import Tolerance
 from roadstead.kinds.appwrapper.training import Training, pods_by
 from roadstead.kinds.appwrapper.validation import check_change, check_outline, check_pods
+from roadstead.kinds.dry_run import objection
 from roadstead.kinds.served import Yard
 from roadstead.kube.access import Access, Caller
 from roadstead.kube.admission import Hook, Review, Verdict, differs
-from roadstead.kube.client import ApiError, Unreachable, path_of
-
-REHEARSAL_SECONDS = 3
 
 
 class WrapperHooks:
@@ -54,7 +50,7 @@ class WrapperHooks:
 
     async def _check(self, review: Review[AppWrapper]) -> Verdict:
         wrapper, old = review.new, review.old
-        errors = list(islice(check_change(wrapper, old), MAX_ERRORS)) if old else await self._check_new(review)
+        errors = capped(check_change(wrapper, old)) if old else await self._check_new(review)
         said = set(Tolerance(old, self._settings.fault_tolerance).remarks()) if old else set()
         remarks = Tolerance(wrapper, self._settings.fault_tolerance).remarks()
         doubts = [] if old or errors else await asyncio.gather(*map(self._rehearse, parts_of(wrapper)))
@@ -62,22 +58,17 @@ class WrapperHooks:
 
     async def _rehearse(self, part: Part) -> str:
         """What the API server would hold against it now. That may pass, as when a CRD is updated, so it only warns."""
-        manifest, path = part.manifest(), path_of(self._allowed[part.type], part.wrapper.metadata.namespace)
+        manifest, namespace = part.manifest(), part.wrapper.metadata.namespace
         if value_at(manifest, f"{ROOT}.spec.suspend") is True:
             return f"{part.path}.{ROOT}.spec.suspend is true, and nothing will resume it."
         manifest["metadata"].get("labels", {}).pop(QUEUE_LABEL, None)
-        with suppress(Unreachable):
-            try:
-                query = {"dryRun": "All", "fieldValidation": "Strict"}
-                await self._client.request("POST", path, manifest, query=query, timeout=REHEARSAL_SECONDS)
-            except ApiError as error:
-                return f"{part.path}.{ROOT}: {error.message[:200]}" if error.status in (400, 422) else ""
-        return ""
+        error = await objection(self._client, self._allowed[part.type], namespace, manifest, strict=True)
+        return f"{part.path}.{ROOT}: {error.message[:200]}" if error and error.status in (400, 422) else ""
 
     async def _check_new(self, review: Review[AppWrapper]) -> list[FieldError]:
         """Rights come before runtimes, of which a refusal would tell the names."""
         parts = parts_of(review.new)
-        errors = list(islice(check_outline(review.new, parts, self._allowed), MAX_ERRORS))
+        errors = capped(check_outline(review.new, parts, self._allowed))
         if errors := errors or await self._check_rights(review.request.user_info, parts):
             return errors
         try:
@@ -85,7 +76,7 @@ class WrapperHooks:
         except Uncountable as fault:
             return [fault.error]
         found = check_pods(parts, lambda part: pods_by(part, runtimes[part.index]), self._schemas, self._settings)
-        return list(islice(found, MAX_ERRORS))
+        return capped(found)
 
     async def _check_rights(self, user: Caller, parts: Sequence[Part]) -> list[FieldError]:
         async def check(part: Part) -> FieldError | None:

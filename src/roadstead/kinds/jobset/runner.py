@@ -1,12 +1,11 @@
 """Runs JobSets. A verdict is stored before it is acted on, so a restart of the operator repeats and loses none."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import partial
 
-import msgspec
-
 from roadstead.api.batch import JOBS, REPORT_TIMEOUT, Job
+from roadstead.api.checks import Errors, first_fault
 from roadstead.api.core import CLAIMS, PRIORITY_CLASSES, SERVICES
 from roadstead.api.embedded import plain
 from roadstead.api.equivalence import meaning
@@ -20,10 +19,11 @@ from roadstead.kinds.jobset import render
 from roadstead.kinds.jobset.census import Census
 from roadstead.kinds.jobset.policies import Restart, judge
 from roadstead.kinds.jobset.status import ending, next_status
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.limits import expire
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import SUSPENDED, holds, news
-from roadstead.kinds.templates import placement
-from roadstead.kube.effects import Effect, Priority, Wake, delete, patch
+from roadstead.kinds.templates import only, placement
+from roadstead.kube.effects import Effect, Priority, Wake, patch
 from roadstead.kube.owner import OwnerController, Visit
 
 _GENERATED_LABELS = ("job-name", "controller-uid", "batch.kubernetes.io/job-name", "batch.kubernetes.io/controller-uid")
@@ -56,23 +56,18 @@ class JobSetRunner:
         yield from visit.remove(self._jobs, census.stale, foreground=True)
         if end:
             yield from visit.remove(self._jobs, (each for each in census if not each.end), foreground=True)
-            yield from self._expire(visit, end)
+            yield from expire(visit, end.last_transition_time, jobset.spec.ttl_seconds_after_finished, foreground=True)
             return
         if jobset.spec.suspend:
             yield from _suspend(census, status.conditions, visit.now)
         if not (verdict or jobset.deleting):
             yield from self._provide(visit, census)
 
-    def _expire(self, visit: Visit[JobSet], end: Condition) -> Iterator[Effect]:
-        if (ttl := visit.owner.spec.ttl_seconds_after_finished) is not None and not visit.owner.deleting:
-            at = end.last_transition_time + timedelta(seconds=ttl)
-            yield Wake(at) if visit.now < at else delete(JOBSETS, visit.owner, Priority.STATUS, foreground=True)
-
     def _provide(self, visit: Visit[JobSet], census: Census) -> Iterator[Effect]:
         jobset, suspend, policy = visit.owner, bool(visit.owner.spec.suspend), visit.owner.spec.failure_policy
         due = list(census.due())
         complete = due and all(len(census.current[job.name]) == job.replicas for job in due)
-        if not complete and (fault := _fault(jobset)):
+        if not complete and (fault := first_fault(_check(jobset), template="spec.replicatedJobs: a Job template")):
             yield from visit.warn("InvalidSpec", fault)
             return
         if jobset.has_host_names and not self._services.named(jobset, jobset.subdomain):
@@ -97,8 +92,8 @@ class JobSetRunner:
             for n, child in census.current[job.name].items()
             if child.spec.suspend and not (child.end or suspend)
         ]
-        if (lacking or resting) and not suspend and not self._yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if (lacking or resting) and not suspend and (pause := self._yard.unpaid(visit)):
+            yield pause
             return
         for job, index, child in resting:
             yield from self._resume(child, self._render(jobset, job, index))
@@ -125,8 +120,7 @@ class JobSetRunner:
     def _resume(self, job: Job, wanted: Json) -> Iterator[Effect]:
         """The Job's placement is replaced, not added to: nothing is left of an earlier admission's."""
         present, template = placement(plain(job.spec.template)), placement(wanted["spec"]["template"])
-        labels = present["metadata"]["labels"]
-        template["metadata"]["labels"] |= {key: labels[key] for key in _GENERATED_LABELS if key in labels}
+        template["metadata"]["labels"] |= only(present["metadata"]["labels"], *_GENERATED_LABELS)
         changes = {} if meaning(present) == meaning(template) else {"template": merge_patch(present, template)}
         if changes and job.status.active:
             return  # Those pods have the old placement, and must go first.
@@ -146,9 +140,6 @@ def _suspend(census: Census, conditions: Iterable[Condition], now: datetime) -> 
             yield patch(JOBS, job, {"spec": {"suspend": True}}, Priority.EVICTION)
 
 
-def _fault(jobset: JobSet) -> str:
-    """What the hooks would have refused, had they been asked."""
-    try:
-        return str(next(check_jobset(jobset.replace(spec=defaulted(jobset.spec))), ""))
-    except (msgspec.DecodeError, AttributeError, TypeError) as error:
-        return f"spec.replicatedJobs: a Job template cannot be read: {error}"
+def _check(jobset: JobSet) -> Errors:
+    """A generator, so that what the defaults trip over counts as a fault too."""
+    yield from check_jobset(jobset.replace(spec=defaulted(jobset.spec)))

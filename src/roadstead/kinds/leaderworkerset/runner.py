@@ -4,8 +4,7 @@ import sys
 from collections.abc import Iterator
 from functools import partial
 
-import msgspec
-
+from roadstead.api.checks import Errors, first_fault
 from roadstead.api.core import SERVICES
 from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, LeaderWorkerSet
@@ -20,7 +19,6 @@ from roadstead.kinds.leaderworkerset.groups import (
     WORKERS_ANNOTATION,
     Group,
     MemberSet,
-    serves,
     sort_into_groups,
 )
 from roadstead.kinds.leaderworkerset.restarts import RestartRule
@@ -52,7 +50,7 @@ class LeaderWorkerSetRunner:
         lws = visit.owner
         if lws.deleting or PASSAGE.abroad(lws):
             return
-        if fault := _fault(lws):
+        if fault := first_fault(_check(lws), template="spec.leaderWorkerTemplate: a template"):
             yield from visit.warn("InvalidSpec", fault)
             return
         history, leaders = History(lws, self.revisions.of(lws)), self._sets.own(lws, lws.metadata.name)
@@ -129,7 +127,7 @@ class LeaderWorkerSetRunner:
         under = MEMBERS.owner_reference(leader)
         if design.own_subdomains:
             yield from visit.ensure(self._services, name, partial(render.service, lws, group), under=under)
-        awaited = group.leftovers or (lws.spec.startup_policy == "LeaderReady" and not serves(leader))
+        awaited = group.leftovers or (lws.spec.startup_policy == "LeaderReady" and not leader.ready)
         if design.leader_worker_template.size > 1 and not (group.worker_set or awaited):
             yield from self._add_workers(visit, design, group)
 
@@ -174,10 +172,6 @@ def _end(visit: Visit[LeaderWorkerSet], group: Group, reason: str, why: str) -> 
     return delete(MEMBERS, group.leader, Priority.EVICTION, foreground=True, events=[told])
 
 
-def _fault(lws: LeaderWorkerSet) -> str:
-    """What the hooks would have refused, had they been asked, and what it cannot be run with."""
-    try:
-        errors = (each for each in check_set(lws) if not each.path.startswith("spec.rolloutStrategy"))
-        return str(next(errors, ""))
-    except (msgspec.DecodeError, AttributeError, TypeError) as error:
-        return f"spec.leaderWorkerTemplate: a template cannot be read: {error}"
+def _check(lws: LeaderWorkerSet) -> Errors:
+    """Only for what it cannot be run with."""
+    yield from (each for each in check_set(lws) if not each.path.startswith("spec.rolloutStrategy"))

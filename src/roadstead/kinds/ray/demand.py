@@ -1,6 +1,6 @@
 """The pod sets of a cluster's spec, wherever that stands, and how an admission is written into it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from roadstead.api.checks import Errors, entry, is_dns_label, shown
 from roadstead.api.embedded import plain, raw, within
@@ -13,6 +13,7 @@ from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RayClusterSpec, WorkerGroup
 from roadstead.kinds.ray.cluster.autoscaler import autoscaler_container
 from roadstead.kinds.ray.parts import spelt_out
+from roadstead.kinds.templates import only
 from roadstead.queueing.jobs.kind import PodSetEdit
 
 SUBMITTER = "submitter"
@@ -21,7 +22,7 @@ SUBMITTER = "submitter"
 def added_to_head(spec: RayClusterSpec, *sidecars: Json) -> list[Json]:
     """The containers that its head gets, as far as they cost. Its init containers ask for no more than Ray's does."""
     added = [*([autoscaler_container(spec)] if spec.enable_in_tree_autoscaling else []), *sidecars]
-    return [{name: each[name] for name in ("name", "image", "resources") if name in each} for each in added]
+    return [only(each, "name", "image", "resources") for each in added]
 
 
 def pod_sets(spec: RayClusterSpec, sizes: dict[str, int], *sidecars: Json) -> tuple[PodSet, ...]:
@@ -86,11 +87,3 @@ def check_queueable(queued: Object, spec: RayClusterSpec, path: str, *others: st
         if name.lower() in (names.HEAD, *others) or not is_dns_label(name.lower()):
             problem = f"in a queue, a group cannot be named {shown(name)}, since its pod set cannot"
             yield FieldError(f"{path}.workerGroupSpecs[{index}].groupName", problem)
-
-
-def first(*checks: Iterator[FieldError]) -> str:
-    """What the hooks would have refused, had they been asked. Empty if nothing."""
-    try:
-        return next((str(error) for errors in checks for error in errors), "")
-    except (AttributeError, TypeError, KeyError) as error:
-        return f"spec: a pod template cannot be read: {error!r}"

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import secrets
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from msgspec import field
 
@@ -20,7 +20,6 @@ from roadstead.kube.pod_http import PodPort
 
 _OURS = "app.kubernetes.io/created-by=kuberay-operator"
 _DIGEST_MARK = "rs-"
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class _Port(Model):
@@ -55,8 +54,9 @@ def suffix() -> str:
     return "".join(secrets.choice("bcdfghjklmnpqrstvwxz2456789") for _ in range(5))
 
 
-def inherited(annotations: Mapping[str, str]) -> dict[str, str]:
-    return {key: value for key, value in annotations.items() if key != _LAST_APPLIED}
+def origin_labels(resource: Resource[Object], owner: Object) -> dict[str, str]:
+    """For what a RayJob or a RayService makes."""
+    return {names.ORIGIN_NAME: owner.metadata.name, names.ORIGIN_KIND: resource.kind}
 
 
 def spelt_out(spec: RayClusterSpec) -> Json:
@@ -91,10 +91,6 @@ def is_head(pod: Object) -> bool:
     return pod.metadata.labels.get(names.NODE_TYPE) == names.HEAD
 
 
-def is_ready(pod: ReportedPod) -> bool:
-    return pod.status.phase == "Running" and pod.holds("Ready") and not pod.deleting
-
-
 def is_broken(pod: ReportedPod) -> bool:
     """Whether its Ray has ended for good, though other containers may run on."""
     return pod.finished or (pod.spec.restart_policy == "Never" and pod.end_of(pod.spec.containers[0].name) is not None)
@@ -105,7 +101,7 @@ class Clusters:
 
     def __init__(self, cache: Cache) -> None:
         self.stored = cache.informer(RAY_CLUSTERS)
-        self.pods = Children(cache.informer(RAY_PODS), "")
+        self.pods = Children(cache.informer(RAY_PODS))
 
     def on_change(self, wake: Callable[[str], None]) -> None:
         """`wake` is given the key of each cluster that has changed, or one of whose pods has."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import Any
 
+from roadstead.api.checks import first_fault
 from roadstead.api.embedded import ABSENT
 from roadstead.api.model import Json, combined
 from roadstead.api.ray import names
@@ -16,9 +17,8 @@ from roadstead.kinds.ray.cluster.crew import HEAD, Crew, Place, Plans
 from roadstead.kinds.ray.cluster.pods import pod_of
 from roadstead.kinds.ray.cluster.redis import RedisCleanup
 from roadstead.kinds.ray.cluster.status import SUSPENDED, SUSPENDING, halted, next_status
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, made_for_ray
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, set_finalizer
 from roadstead.kube.owner import Children, OwnerController, Visit
@@ -52,7 +52,7 @@ class RayClusterRunner:
         cluster, stored = visit.owner, visit.owner.status
         if not cluster.ours:
             return
-        crew, fault = Crew(cluster, self._pods.of(cluster), visit.now), first(check_cluster(cluster))
+        crew, fault = Crew(cluster, self._pods.of(cluster), visit.now), first_fault(check_cluster(cluster))
         if deadline := crew.deadline():
             yield Wake(deadline)
         if fault:
@@ -121,8 +121,8 @@ class RayClusterRunner:
     def _staff(self, visit: Visit[RayCluster], crew: Crew) -> Iterator[Effect]:
         cluster, plans = visit.owner, self._plans.setdefault(visit.owner.key, {})
         yield from visit.remove(self._pods, crew.review(plans))
-        if plans and not self._yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        if plans and (pause := self._yard.unpaid(visit)):
+            yield pause
             return
         groups = {each.group_name: each for each in cluster.spec.worker_group_specs}
 

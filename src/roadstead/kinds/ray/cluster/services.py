@@ -6,9 +6,10 @@ from roadstead.api.embedded import plain
 from roadstead.api.model import Json
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import IngressOptions, RayCluster
+from roadstead.api.ray.validation import ray_container
 from roadstead.kinds.ray.cluster.command import dashboard_port, port_of
 from roadstead.kinds.ray.cluster.pods import node_labels
-from roadstead.kinds.ray.parts import inherited
+from roadstead.kinds.templates import headless_service, inherited
 
 _INGRESS_CLASS = "kubernetes.io/ingress.class"
 
@@ -20,7 +21,7 @@ def labels_of(cluster: RayCluster) -> dict[str, str]:
 
 def head_ports(cluster: RayCluster) -> dict[str, int]:
     head = cluster.spec.head_group_spec
-    declared = plain(head.template)["spec"]["containers"][0].get("ports", ())
+    declared = ray_container(head).get("ports", ())
     ports = {each.get("name") or f"{each['containerPort']}-port": each["containerPort"] for each in declared} or {
         "client": names.CLIENT_PORT,
         "dashboard": dashboard_port(head),
@@ -55,8 +56,7 @@ def serve_service(cluster: RayCluster, labels: dict[str, str], stated: Raw) -> J
 
 def workers_service(cluster: RayCluster) -> Json:
     selector = {names.CLUSTER: cluster.metadata.name, names.NODE_TYPE: names.WORKER}
-    spec = {"clusterIP": "None", "publishNotReadyAddresses": True, "selector": selector}
-    return {"metadata": {"labels": labels_of(cluster)}, "spec": spec}
+    return headless_service(labels_of(cluster), selector)
 
 
 def ingress(cluster: RayCluster) -> Json:

@@ -1,19 +1,19 @@
 """A RayJob as a queued kind. It pays for its cluster as that is, and for as long as that lasts."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from roadstead.api.checks import Errors, newly_wrong
+from roadstead.api.checks import Errors, first_fault, newly_wrong
 from roadstead.api.embedded import plain, raw
 from roadstead.api.kueue.workload import PodSet, is_elastic
-from roadstead.api.meta import FieldError, Object, object_key
+from roadstead.api.meta import FieldError, Object
 from roadstead.api.model import Json, merge_patch, patched
 from roadstead.api.ray.cluster import NO_CLUSTER, RayCluster
 from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec, Stage
 from roadstead.api.ray.names import CONTROLLER
 from roadstead.kinds.ray import demand
-from roadstead.kinds.ray.job.render import submitter_container, submitter_template
+from roadstead.kinds.ray.job.render import sidecars, submitter_template
 from roadstead.kinds.ray.job.runner import UNDER_WAY, fault_of
-from roadstead.kube.owner import Children
+from roadstead.kube.owner import Children, owner_key
 from roadstead.queueing.jobs.kind import JobKind, JobState, Outcome, PodSetEdit
 from roadstead.queueing.jobs.passage import Passage
 
@@ -29,8 +29,8 @@ class QueuedRayJob(JobKind[RayJob]):
 
     def follow(self, wake: Callable[[str], None]) -> None:
         def changed(_: str, old: Object | None, new: Object | None) -> None:
-            if (cluster := new or old) and (owner := cluster.metadata.controller) and owner.kind == RAY_JOBS.kind:
-                wake(object_key(cluster.metadata.namespace, owner.name))
+            if key := owner_key(new or old, RAY_JOBS.kind):
+                wake(key)
 
         self._clusters.stored.on_change(changed)
 
@@ -39,12 +39,12 @@ class QueuedRayJob(JobKind[RayJob]):
         return bool(job.spec.cluster_selector) and job.spec.ray_cluster_spec is None
 
     def pod_sets(self, job: RayJob) -> tuple[PodSet, ...]:
-        if fault := fault_of(job) or demand.first(_check(job)):
+        if fault := fault_of(job) or first_fault(_check(job)):
             raise ValueError(fault)
         spec, mode = job.spec.ray_cluster_spec or NO_CLUSTER, job.spec.submission_mode
         live = self._clusters.own(job, job.status.ray_cluster_name) if is_elastic(job) or not job.status.ended else None
         sizes = {each.group_name: each.wanted_pods for each in live.spec.worker_group_specs} if live else {}
-        found = demand.pod_sets(spec, sizes, *([submitter_container(spec)] if mode == Mode.SIDECAR else []))
+        found = demand.pod_sets(spec, sizes, *sidecars(job.spec, spec))
         submitter = PodSet(name=demand.SUBMITTER, count=1, template=raw(submitter_template(job.spec, spec)))
         return (*found, submitter) if mode == Mode.JOB else found
 
@@ -79,8 +79,8 @@ class QueuedRayJob(JobKind[RayJob]):
                 changes["submitterPodTemplate"] = merge_patch(plain(job.spec.submitter_pod_template), wanted)
         return {"spec": changes | {"rayClusterSpec": demand.edit(spec, edits)}}
 
-    def validate(self, job: RayJob, old: RayJob | None) -> Iterator[FieldError]:
-        return iter(newly_wrong(_check, job, old))
+    def validate(self, job: RayJob, old: RayJob | None) -> Iterable[FieldError]:
+        return newly_wrong(_check, job, old)
 
 
 def _check(job: RayJob) -> Errors:

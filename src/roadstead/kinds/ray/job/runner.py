@@ -5,6 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from roadstead.api.batch import JOBS
+from roadstead.api.checks import first_fault
 from roadstead.api.meta import object_key
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
@@ -16,12 +17,11 @@ from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER, head_host
 from roadstead.kinds.ray.cluster.services import head_service
 from roadstead.kinds.ray.cluster.status import SUSPENDED
 from roadstead.kinds.ray.dashboard import Dashboard, FollowJob, JobReport, Rejection, StopJob
-from roadstead.kinds.ray.demand import first
 from roadstead.kinds.ray.job import render
 from roadstead.kinds.ray.job.cleanup import deletions
 from roadstead.kinds.ray.job.progress import APP_FAILED, Progress, SubmitterEnd, afresh
-from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, spelt_out, suffix
-from roadstead.kinds.served import UNPAID_PAUSE, Yard
+from roadstead.kinds.ray.parts import RAY_ENDPOINTS, Clusters, is_broken, origin_labels, spelt_out, suffix
+from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
 from roadstead.kube.effects import Effect, Priority, Wake, delete, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands, Finding
@@ -31,7 +31,7 @@ UNDER_WAY = (Stage.INITIALIZING, Stage.WAITING, Stage.RUNNING)
 
 
 def fault_of(job: RayJob) -> str:
-    return first(check_name(job, MAX_OWNER_NAME), check_job_spec(job.spec, "spec", job.metadata.annotations))
+    return first_fault(check_name(job, MAX_OWNER_NAME), check_job_spec(job.spec, "spec", job.metadata.annotations))
 
 
 def _spent(cluster: RayCluster) -> bool:
@@ -121,8 +121,8 @@ class _Stages:
         elif job.spec.suspend:
             progress.enter(Stage.SUSPENDED)
             yield from set_finalizer(RAY_JOBS, job, names.JOB_FINALIZER, False)
-        elif not self._runner.yard.paid_for(self._visit):
-            yield Wake(self._visit.now + UNPAID_PAUSE)
+        elif pause := self._runner.yard.unpaid(self._visit):
+            yield pause
         elif names.JOB_FINALIZER not in job.metadata.finalizers:
             yield from set_finalizer(RAY_JOBS, job, names.JOB_FINALIZER, True)
         else:
@@ -136,7 +136,7 @@ class _Stages:
 
     def _prepare(self) -> Iterator[Effect]:
         job, cluster, progress = self._job, self._cluster, self._progress
-        if cluster is None or cluster.deleting or first(check_cluster(cluster)):
+        if cluster is None or cluster.deleting or first_fault(check_cluster(cluster)):
             yield from self._provide_cluster()
             return
         yield from self._keep_up(cluster)
@@ -157,8 +157,8 @@ class _Stages:
             yield from visit.warn(
                 "RayClusterNotFound", f"It waits for the RayCluster {name}, which is missing or invalid"
             )
-        elif not self._runner.yard.paid_for(visit):
-            yield Wake(visit.now + UNPAID_PAUSE)
+        elif pause := self._runner.yard.unpaid(visit):
+            yield pause
         else:
             made = partial(render.cluster, job, job.spec.ray_cluster_spec)
             yield from visit.ensure(self._runner.clusters, name, made, Priority.JOB)
@@ -168,7 +168,7 @@ class _Stages:
         job, visit, runner = self._job, self._visit, self._runner
         if job.spec.cluster_selector or job.spec.ray_cluster_spec is None:
             return
-        name, labels = f"{job.metadata.name}-head-svc", names.MADE_BY_KUBERAY | render.origin_labels(job)
+        name, labels = f"{job.metadata.name}-head-svc", names.MADE_BY_KUBERAY | origin_labels(RAY_JOBS, job)
         yield from visit.ensure(runner.services, name, partial(head_service, cluster, labels))
         submitter = runner.submitters.own(job, job.metadata.name)
         if cluster.spec.suspend and not job.spec.ray_cluster_spec.suspend and runner.yard.paid_for(visit):
@@ -205,7 +205,7 @@ class _Stages:
 
     def _dashboard(self) -> Dashboard | None:
         cluster = self._cluster
-        if cluster is None or first(check_cluster(cluster)):
+        if cluster is None or first_fault(check_cluster(cluster)):
             return None
         at = self._runner.all_clusters.port_of_head(cluster, dashboard_port(cluster.spec.head_group_spec))
         return Dashboard(at, cluster.token_secret) if at else None

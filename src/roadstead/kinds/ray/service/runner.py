@@ -8,9 +8,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from roadstead.api.checks import first_fault
 from roadstead.api.embedded import plain
 from roadstead.api.kueue.names import PRIORITY_CLASS_LABEL, QUEUE_LABEL
-from roadstead.api.meta import Object, Resource, object_key
+from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, encode, merge_patch
 from roadstead.api.ray import names
 from roadstead.api.ray.cluster import RAY_CLUSTERS, RayCluster
@@ -21,15 +22,15 @@ from roadstead.kinds.ray.cluster.command import dashboard_port, named_port
 from roadstead.kinds.ray.cluster.services import head_service, serve_service
 from roadstead.kinds.ray.cluster.status import HEAD_READY
 from roadstead.kinds.ray.dashboard import CheckProxy, Dashboard, KeepServing
-from roadstead.kinds.ray.demand import first
-from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, is_ready, suffix
+from roadstead.kinds.ray.parts import RAY_ENDPOINTS, RAY_PODS, Clusters, origin_labels, suffix
 from roadstead.kinds.ray.service import status as said
-from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, origin_labels, with_groups
+from roadstead.kinds.ray.service.clusters import Fit, fit_of, new_cluster, notes, with_groups
 from roadstead.kinds.served import Yard
 from roadstead.kinds.stopping import holds
+from roadstead.kinds.templates import only
 from roadstead.kube.effects import Effect, Priority, Wake, patch, set_finalizer
 from roadstead.kube.errands import Ask, Errands
-from roadstead.kube.owner import OwnerController, Visit
+from roadstead.kube.owner import OwnerController, Visit, owner_key
 
 RETIRED_ANNOTATION = "roadstead.dev/retired-at"
 DELETION_DELAY_SECONDS = 60
@@ -66,9 +67,8 @@ class RayServiceRunner:
         clusters.on_change(self._cluster_changed)
 
     def _cluster_changed(self, key: str) -> None:
-        cluster = self.clusters.stored.get(key)
-        if cluster and (owner := cluster.metadata.controller) and owner.kind == RAY_SERVICES.kind:
-            self.controller.add(object_key(cluster.metadata.namespace, owner.name))
+        if service := owner_key(self.clusters.stored.get(key), RAY_SERVICES.kind):
+            self.controller.add(service)
 
     def _steps(self, visit: Visit[RayService]) -> list[Effect]:
         with self._errands.of(visit.owner.key) as ask:
@@ -89,7 +89,7 @@ class _Pass:
         if service.deleting:  # We need none, but KubeRay may have left its own.
             yield from set_finalizer(RAY_SERVICES, service, names.SERVICE_FINALIZER, False)
             return
-        if fault := first(check_name(service, MAX_OWNER_NAME), check_service_spec(service)):
+        if fault := first_fault(check_name(service, MAX_OWNER_NAME), check_service_spec(service)):
             conditions = said.not_ready(service, stored.conditions, said.INVALID, fault, visit.now)
         elif service.spec.suspend:
             conditions = said.while_suspended(service, has_children=self._clear_away(), now=visit.now)
@@ -160,7 +160,7 @@ class _Pass:
         """False if that takes another cluster."""
         service, fit = self._service, fit_of(self._service, cluster)
         terms = (PRIORITY_CLASS_LABEL, QUEUE_LABEL) if cluster.spec.suspend else (PRIORITY_CLASS_LABEL,)
-        labels = {key: service.metadata.labels[key] for key in terms if key in service.metadata.labels}
+        labels = only(service.metadata.labels, *terms)
         if fit == Fit.LACKS_GROUPS:  # Our hooks must see the new groups.
             self._effects.append(
                 replace(patch(RAY_CLUSTERS, cluster, with_groups(service, cluster), Priority.JOB), as_user=True)
@@ -209,7 +209,7 @@ class _Pass:
         return (
             running
             and not cluster.deleting
-            and any(is_ready(p) and p.metadata.labels.get(names.SERVES) == "true" for p in pods)
+            and any(p.ready and p.metadata.labels.get(names.SERVES) == "true" for p in pods)
         )
 
     @property
@@ -220,7 +220,7 @@ class _Pass:
     def _point_at(self, cluster: RayCluster) -> bool:
         """Whether its Services already select this cluster."""
         service, services, before = self._service, self._runner.services, len(self._effects)
-        labels = names.MADE_BY_KUBERAY | origin_labels(service)
+        labels = names.MADE_BY_KUBERAY | origin_labels(RAY_SERVICES, service)
         wanted: dict[str, Json] = {
             f"{service.metadata.name}-head-svc": head_service(cluster, labels),
             self._serve_name: serve_service(cluster, labels, service.spec.serve_service),
