@@ -64,7 +64,8 @@ def test_what_went_wrong_can_be_read_afterwards_and_what_hangs_meanwhile(seat):
     seat("submit", "--name=crash", "--nodes=2", "--", "sh", "-c", "[ $RANK = 0 ] && exec sleep 600; echo why; exit 1")
     seat("submit", "--name=typo", "--", "pyhton")
     seat("submit", "--name=bar", "--", "sh", "-c", r"printf '\r1 of 9'; exec sleep 600")
-    pod = {"containers": [shell("true")], "volumes": [{"name": "notes", "configMap": {"name": "absent"}}]}
+    main = shell("true", volumeMounts=[{"name": "notes", "mountPath": "/notes"}])
+    pod = {"containers": [main], "volumes": [{"name": "notes", "configMap": {"name": "absent"}}]}
     seat.team.create("Pod", "stuck", spec=pod)
     eventually(lambda: holds(seat.stored("TrainJob", "crash"), "Failed"))
     assert seat("logs", "crash") == "[1] why\n"

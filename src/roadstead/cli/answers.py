@@ -44,7 +44,7 @@ def in_full(value: Any) -> Any:
 
 
 def _until(time: datetime, now: datetime) -> str:
-    return f"in {roughly((time - now).total_seconds())}"
+    return f"in {roughly(seconds)}" if (seconds := (time - now).total_seconds()) >= 1 else "any moment"
 
 
 def _row(blocker: Blocker, now: datetime) -> Row:

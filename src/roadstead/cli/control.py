@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from roadstead.daily.reader import Reader
 
 Names = Annotated[
-    list[str], typer.Argument(metavar="NAME...", help="Such as bert, or trainjob/bert.", autocompletion=job_names)
+    list[str], typer.Argument(metavar="NAME", help="Such as bert, or trainjob/bert.", autocompletion=job_names)
 ]
 
 

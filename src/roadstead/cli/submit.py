@@ -34,12 +34,14 @@ class Kind(StrEnum):
 
 def submit(
     invocation: typer.Context,
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="What each node runs.")],
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND", help="What each node runs. Put -- before it.")],
     name: Annotated[
-        str | None, typer.Option("--name", metavar="NAME", help="Else the script's, with a random ending.")
+        str | None,
+        typer.Option("--name", metavar="NAME", help="The job's name; else its script's, with a random ending."),
     ] = None,
     kind: Annotated[
-        Kind | None, typer.Option(case_sensitive=False, help="Else a job for one node, and a trainjob for more.")
+        Kind | None,
+        typer.Option(case_sensitive=False, help="What to create; else a job for one node, and a trainjob for more."),
     ] = None,
     nodes: Annotated[int, typer.Option(min=1, max=10_000, metavar="N", help="How many pods.")] = 1,
     gpus: Annotated[int, typer.Option(min=0, max=1024, metavar="N", help="GPUs on each node.")] = 0,
@@ -49,7 +51,13 @@ def submit(
         str | None, typer.Option(metavar="LENGTH", help="Stop it after running so long: 90m, 2h, 1d12h or 02:30:00.")
     ] = None,
     image: Annotated[
-        str, typer.Option("--image", metavar="IMAGE", envvar="ROADSTEAD_JOB_IMAGE", help="Else PyTorch's, or Ray's.")
+        str,
+        typer.Option(
+            "--image",
+            metavar="IMAGE",
+            envvar="ROADSTEAD_JOB_IMAGE",
+            help="The container image; else PyTorch's, or Ray's.",
+        ),
     ] = "",
     queue: Annotated[
         str,

@@ -24,7 +24,7 @@ def usage(
     since: Annotated[
         datetime | None,
         typer.Option(
-            formats=["%Y-%m-%d"], metavar="DATE", help="The first day, in UTC; else that of the last's month."
+            formats=["%Y-%m-%d"], metavar="DATE", help="The first day, in UTC; else the first of the month of --until."
         ),
     ] = None,
     until: Annotated[

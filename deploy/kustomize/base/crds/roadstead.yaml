@@ -45,7 +45,7 @@ spec:
             properties:
               cause:
                 type: string
-                description: One word, such as Quota, Topology, Behind, Budget, Dependency, NeverFits or Admitted.
+                description: One word, such as Quota, Topology, Behind, Budget, AwaitingDependency, NeverFits or Admitted.
               reason:
                 type: string
                 description: The cause in plain words.

@@ -44,7 +44,7 @@ class Suggestion(Model):
 
 class Answer(Model):
     cause: str = ""
-    """One word, such as Quota, Topology, Behind, Budget, Dependency, NeverFits or Admitted."""
+    """One word, such as Quota, Topology, Behind, Budget, AwaitingDependency, NeverFits or Admitted."""
     reason: str = ""
     """The cause in plain words."""
     cluster_queue: str = ""

@@ -65,6 +65,8 @@ class Inquiry:
             answer = self._waiting(scheduler, request, diagnosis, outlook)
             if diagnosis.cause != "Preempting":
                 answer = answer.replace(suggestions=await self._suggestions(copy(), request, diagnosis))
+        if answer.cause == "AwaitingDependency" and not never and request.key not in outlook.followers:
+            return answer.replace(estimate_note="It waits for a job that has not been submitted.")
         if never or answer.cause == "QueueInactive" or (hindrance and request.key not in outlook.followers):
             return answer.replace(cause="NeverFits" if never else answer.cause, estimate_note="Waiting will not help.")
         return _with_forecast(answer, await self._patience.of(forecast(scheduler, request.key, outlook, self._now)))
