@@ -97,11 +97,11 @@ groups:
   - alert: RoadsteadEvictionStorm
     expr: |
       sum by (cluster_queue) (increase(
-        kueue_evicted_workloads_total{job="roadstead", reason!~"Deactivated|ClusterQueueStopped|LocalQueueStopped"}[10m]
+        kueue_evicted_workloads_total{job="roadstead", reason!~"Deactivated|Held|(Cluster|Local)QueueStopped"}[10m]
       )) > 10
       unless
       sum by (cluster_queue) (increase(
-        kueue_evicted_workloads_total{job="roadstead", reason!~"Deactivated|ClusterQueueStopped|LocalQueueStopped"}[10m]
+        kueue_evicted_workloads_total{job="roadstead", reason!~"Deactivated|Held|(Cluster|Local)QueueStopped"}[10m]
       )) < sum by (cluster_queue) (increase(kueue_admitted_workloads_total{job="roadstead"}[10m])) / 4
     for: 20m
     labels: {severity: warning}

@@ -1,5 +1,6 @@
 """The operator is killed, or its writes are lost, held and refused. Quota must be right throughout."""
 
+import json
 import random
 from contextlib import contextmanager
 
@@ -188,3 +189,30 @@ def test_a_child_is_made_once_what_had_its_name_has_gone(plane, proxy, operator)
         for kind in ("Pod", "Service"):
             team.child(kind, "train-master-0")
     assert len(taken.hits) == 2
+
+
+def preempted_while_starting(team, starts):
+    """The victim's Job and Workload, and the preemptor's Workload, once the operator has had time to act on that."""
+    team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"})
+    job = team.job("victim")
+    eventually(lambda: starts.hits)
+    urgent = team.workload("urgent", priority=10)
+    victim = team.until(team.workload_of(job), lambda latest: holds(latest, "Evicted"))
+    team.told(victim, "Preempted")  # Events go after all that is urgent.
+    return job, victim, urgent
+
+
+def test_a_job_whose_start_is_on_its_way_keeps_its_quota(proxy, team):
+    with proxy.hold("PATCH", f"/{team.namespace}/jobs/", times=1) as start:
+        job, victim, urgent = preempted_while_starting(team, start)
+        assert holds(team.api.get(victim), "QuotaReserved")
+    team.admitted(urgent)
+    assert team.api.get(job)["spec"]["suspend"] and team.api.get(job)["metadata"]["generation"] > 2
+
+
+def test_a_start_that_got_no_answer_can_no_longer_land_once_the_quota_is_released(proxy, team):
+    with proxy.answer(504, "PATCH", f"/{team.namespace}/jobs/", when=lambda r: b'"suspend":false' in r.body) as starts:
+        job, _, urgent = preempted_while_starting(team, starts)
+        team.admitted(urgent)
+    with pytest.raises(Refused, match="has been modified"):
+        team.api.patch(job, json.loads(starts.hits[0].body))

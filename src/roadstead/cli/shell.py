@@ -55,10 +55,7 @@ def keep_watching(kubeconfig: Path | None, context: str | None, use: Callable[[M
         async with Client(find_credentials(kubeconfig, context)) as client, Mirror(client) as mirror:
             await use(mirror)
 
-    try:
-        asyncio.run(connected())
-    except BaseExceptionGroup as failures:
-        raise failures.exceptions[0] from None
+    asyncio.run(connected())
 
 
 def remark(sentence: str) -> None:

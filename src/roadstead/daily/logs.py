@@ -70,6 +70,12 @@ class JobLog:
 
     async def follow(self) -> None:
         """Until the job has ended."""
+        try:
+            await self._follow()
+        except ExceptionGroup as failures:  # If one reader cannot go on, as when the pipe is closed, none can.
+            raise failures.exceptions[0] from None
+
+    async def _follow(self) -> None:
         async with asyncio.TaskGroup() as group:
             while True:
                 revision, (ended, standing) = self._mirror.revision, await self._standing()

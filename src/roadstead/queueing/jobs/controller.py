@@ -39,6 +39,7 @@ class JobController(Generic[ObjectT]):
         self._catalog = catalog
         self._policy = policy
         self._pods = pods
+        self._writer = writer
         self._onlooker = onlooker if kind in onlooker.kinds else None
         self._jobs = catalog.cache.informer(kind.resource)
         self._workloads_of = catalog.workloads.index(self._owner_keys)
@@ -166,7 +167,9 @@ class JobController(Generic[ObjectT]):
             state = replace(state, active=away, terminating=False, remaining={})
         elif self._onlooker:
             state = self._onlooker.corrected(state, job, own, now)
-        driver = Driver(self._kind, job, state, now, queued=self._policy.asks_for_queue(job), refused=refused)
+        resource, queued = self._kind.resource, self._policy.asks_for_queue(job)
+        in_doubt = self._writer.may_land((resource.group, resource.plural, job.key), job.metadata.resource_version)
+        driver = Driver(self._kind, job, state, now, queued=queued, refused=refused, in_doubt=in_doubt)
         return Lifecycle(driver, self._catalog, self._policy, self._pods, own)
 
 

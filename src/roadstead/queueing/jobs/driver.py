@@ -19,13 +19,25 @@ STRAGGLER_MARGIN = timedelta(seconds=60)
 """How long past their grace period pods may hold quota while terminating. On a dead node they would for ever."""
 MAX_GRACE = 365 * 24 * 3600
 RETRY = timedelta(seconds=5)
+FENCE_ANNOTATION = "roadstead.dev/fence"
 
 
 class Driver(Generic[ObjectT]):
     def __init__(
-        self, kind: JobKind[ObjectT], job: ObjectT, state: JobState, now: datetime, *, queued: bool, refused: bool
+        self,
+        kind: JobKind[ObjectT],
+        job: ObjectT,
+        state: JobState,
+        now: datetime,
+        *,
+        queued: bool,
+        refused: bool,
+        in_doubt: bool,
     ) -> None:
-        """`queued`: it may not run unless admitted. `refused`: the API server would not take the latest write to it."""
+        """`queued`: it may not run unless admitted. `refused`: the API server would not take the latest write to it.
+
+        `in_doubt`: a write that was sent for this version of it, such as its start, may yet turn out to be stored.
+        """
         self.kind = kind
         self.job = job
         self.now = now
@@ -35,6 +47,7 @@ class Driver(Generic[ObjectT]):
         """Why its pod sets cannot be told."""
         self._queued = queued
         self._refused = refused
+        self._in_doubt = in_doubt
         try:
             self.pod_sets = kind.pod_sets(job)
             self.pod_sets = with_topology(self.pod_sets)
@@ -57,11 +70,16 @@ class Driver(Generic[ObjectT]):
         elif workload and (edits := self.restoration(workload)):
             yield self._edit(edits, {})
 
-    def stopped(self, workload: Workload, since: datetime | None) -> Generator[Wake, None, bool]:
+    def stopped(self, workload: Workload, since: datetime | None) -> Generator[Wake | Write, None, bool]:
         """Whether `stop` has done its work and the pods are gone, so that the Workload is no longer needed."""
         if not self.state.suspended:
             return not (workload.quota or self._queued)
         if self.restoration(workload) and not self._refused:
+            return False
+        if workload.quota and self._in_doubt:
+            # This is sent only if the other write gets no answer. Once either is stored, the other cannot be.
+            fence = {"metadata": {"annotations": {FENCE_ANNOTATION: self.job.metadata.resource_version}}}
+            yield patch(self.kind.resource, self.job, fence, Priority.JOB)
             return False
         return workload.quota is None or (yield from self.drained(since))
 
