@@ -4,6 +4,7 @@ import pytest
 
 from roadstead.api.core import PodSpec
 from roadstead.api.meta import ObjectMeta
+from roadstead.api.model import from_json
 from roadstead.api.pods import Pod, PodStatus
 from roadstead.local.script import read_script
 from roadstead.local.simulated_pods import ending
@@ -55,3 +56,13 @@ def test_a_bad_exit_code_gives_success_and_a_reason(text):
     assert script.problems == (
         f"roadstead.dev/simulated-exit-code is ignored: {text!r} is not a number from 0 to 255.",
     )
+
+
+@pytest.mark.parametrize(
+    ("grace", "finalizers", "removed"), [(30, ["a/b"], True), (0, ["a/b"], False), (0, [], True), (None, [], False)]
+)
+def test_a_pod_whose_removal_was_cut_short_is_removed_again(grace, finalizers, removed):
+    deleted = (
+        {} if grace is None else {"deletionTimestamp": "2030-01-01T00:00:00Z", "deletionGracePeriodSeconds": grace}
+    )
+    assert from_json({"metadata": {"finalizers": finalizers, **deleted}}, Pod).awaits_removal == removed

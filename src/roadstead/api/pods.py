@@ -25,6 +25,14 @@ class Pod(Object):
     def finished(self) -> bool:
         return self.status.phase in ("Succeeded", "Failed")
 
+    @property
+    def awaits_removal(self) -> bool:
+        """Whether its node must delete it once it has ended.
+
+        That takes the API server two writes. If it dies between them, the pod is left with no grace and no finalizer.
+        """
+        return self.deleting and bool(self.metadata.deletion_grace_period_seconds or not self.metadata.finalizers)
+
     def holds(self, type: str) -> bool:
         return any(each.type == type and each.status == "True" for each in self.status.conditions)
 

@@ -126,8 +126,7 @@ class _Kubelets:
         if not (self._every_pod or is_simulated(pod)):
             return
         if pod.finished:
-            # Once its grace period is 0, only finalizers keep it.
-            if pod.metadata.deletion_grace_period_seconds:
+            if pod.awaits_removal:
                 yield delete(_BOUND_PODS, pod, Priority.RELEASE, grace=0)
             return
 

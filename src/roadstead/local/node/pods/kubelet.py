@@ -87,7 +87,7 @@ class Kubelet:
             if changes := status_changes(pod, run.progress(), now.replace(microsecond=0)):
                 type: PatchType = "strategic-merge-patch+json"
                 yield patch(BOUND_PODS, pod, {"status": changes}, Priority.STATUS, subresource="status", type=type)
-        elif pod.metadata.deletion_grace_period_seconds:  # Once that is 0, only finalizers keep it.
+        elif pod.awaits_removal:
             yield delete(BOUND_PODS, pod, Priority.RELEASE, grace=0)
 
     def _adopt(self, pod: Pod) -> PodRun | None:
