@@ -104,6 +104,7 @@ def test_each_page_shows_its_part_in_light_and_dark(seat):
 
         visit("Timeline")
         expect(page.locator("rect.forecast")).to_have_count(1)
+        page.wait_for_load_state()
         running, forecast = (page.locator(f"rect.{each}").bounding_box() for each in ("running", "forecast"))
         assert running["x"] + running["width"] == pytest.approx(forecast["x"], abs=3)
         visit("Nodes")
@@ -118,6 +119,7 @@ def test_each_page_shows_its_part_in_light_and_dark(seat):
         def brightness():
             return int(re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
 
+        page.wait_for_load_state()
         assert brightness() > 200
         page.emulate_media(color_scheme="dark")
         assert brightness() < 50

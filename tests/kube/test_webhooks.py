@@ -3,6 +3,7 @@ import json
 import socket
 from contextlib import asynccontextmanager
 
+import aiohttp
 import pytest
 
 from roadstead.api.core import NAMESPACES
@@ -234,3 +235,12 @@ async def test_a_port_in_use_is_reported(admin):
         with pytest.raises(RoadsteadError, match=rf"on 127.0.0.1:{port} \(address already in use\); set another"):
             async with serving(admin, Endpoint("127.0.0.1", port)):
                 pass
+
+
+async def test_a_server_that_is_leaving_ends_each_connection_with_its_answer():
+    server = WebhookServer(LOOPBACK, new_trust())
+    question = {"request": {"uid": "1", "desiredAPIVersion": "a/v1", "objects": []}}
+    async with server.serving() as address, aiohttp.ClientSession() as session:
+        for server.leaving, said in ((False, None), (True, "close")):
+            async with session.post(f"https://{address}/convert", json=question, ssl=False) as answer:
+                assert (answer.status, answer.headers.get("Connection")) == (200, said)

@@ -46,8 +46,10 @@ def gather(kubeconfig: Path | None, context: str | None, read: Callable[[Reader]
 
 def keep_watching(kubeconfig: Path | None, context: str | None, use: Callable[[Mirror], Awaitable[None]]) -> None:
     import asyncio
+    import logging
 
     from roadstead.daily.mirror import Mirror
+    from roadstead.kube import informer
     from roadstead.kube.client import Client
     from roadstead.kube.credentials import find_credentials
 
@@ -55,6 +57,7 @@ def keep_watching(kubeconfig: Path | None, context: str | None, use: Callable[[M
         async with Client(find_credentials(kubeconfig, context)) as client, Mirror(client) as mirror:
             await use(mirror)
 
+    informer.log.setLevel(logging.ERROR)  # The mirror tells of an outage once, and not for each collection.
     asyncio.run(connected())
 
 

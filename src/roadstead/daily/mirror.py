@@ -1,7 +1,6 @@
 """A reader that keeps watching what it was asked for, so that asking again costs no request."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +10,6 @@ from typing import Any, Self, TypeVar
 from roadstead.api.meta import Object, ObjectT, Resource
 from roadstead.daily.reader import Reader
 from roadstead.errors import RoadsteadError
-from roadstead.kube import informer
 from roadstead.kube.client import CONNECT_SECONDS, ApiError, Client
 from roadstead.kube.informer import Informer
 
@@ -46,7 +44,6 @@ class Mirror(Reader):
         self._changed = asyncio.Event()
 
     async def __aenter__(self) -> Self:
-        informer.log.setLevel(logging.ERROR)  # `trouble` says it once, and not for each collection.
         self._keeper = asyncio.create_task(self._keep())
         return self
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from roadstead.api.address import Address
 from roadstead.api.conversion import Converter
@@ -61,6 +62,8 @@ class WebhookServer:
         self.signer = trust.authority
         """Whose certificate it shows. After a renewal, that follows only once the API server has been told."""
         self.hooks: Sequence[Hook[Any]] = ()
+        self.leaving = False
+        """Then each answer ends its connection. One that was kept could be closed under the API server's next call."""
         self._can_wait = can_wait
         self._converters = {(kind.resource.group, kind.resource.kind): Converter(kind) for kind in kinds}
         self._port = endpoint.port
@@ -72,7 +75,7 @@ class WebhookServer:
         """If any port will do, it takes that of the server before it."""
         host = self.endpoint.host
         port = self._port or (self.trust.port if _is_free(host, self.trust.port) else 0)
-        app = web.Application(client_max_size=MAX_REVIEW_BYTES)
+        app = web.Application(client_max_size=MAX_REVIEW_BYTES, middlewares=[self._part])
         app.router.add_post("/admit/{hook}", self._admit)
         app.router.add_post(CONVERSION_PATH, self._convert)
         keys = "webhook.host or webhook.port"
@@ -100,6 +103,13 @@ class WebhookServer:
             service = {"name": endpoint.service, "namespace": endpoint.namespace, "port": endpoint.service_port}
             return {"service": service | {"path": path}, **trust}
         return {"url": f"https://{Address(endpoint.direct_host, self._port)}{path}", **trust}
+
+    @web.middleware
+    async def _part(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        response = await handler(request)
+        if self.leaving:
+            response.force_close()
+        return response
 
     async def _admit(self, http: web.Request) -> web.Response:
         if (hook := self._hooks.get(http.match_info["hook"])) is None:

@@ -106,6 +106,7 @@ class Startup:
         except asyncio.CancelledError:
             self._probes.hindrance = "stopping"
             if self._ready and self._webhooks and self._webhooks.server.endpoint.needs_ready:
+                self._webhooks.server.leaving = True
                 await asyncio.sleep(LINGER)
             raise
 
