@@ -129,3 +129,13 @@ async def test_a_cancellation_that_comes_just_as_a_renewal_ends_is_not_lost(clie
     holding = asyncio.create_task(election.hold())
     with pytest.raises(asyncio.CancelledError):
         await holding
+
+
+async def test_a_failed_renewal_is_tried_again_sooner_than_the_next_is_due(client, proxy, spawn, patient):
+    terms = replace(patient, duration=6, deadline=5, period=1)  # Only four tries would fit at that pace.
+    leader = Election(client, terms)
+    await leader.win()
+    proxy.answer(500, "PATCH", times=5)
+    spawn(leader.hold())
+    await eventually_async(lambda: any(each.status == 200 for each in proxy.requests("PATCH")), timeout=10)
+    assert leader.leading()

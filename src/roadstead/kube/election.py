@@ -47,6 +47,8 @@ class Terms:
 
 LOOKOUT = 0.25
 """Seconds between a standby's looks at the Lease."""
+RETRIES = 5
+"""Of a renewal that fails, in each period."""
 
 
 class Election:
@@ -71,11 +73,14 @@ class Election:
 
     async def hold(self) -> None:
         """Renew until that fails for too long, then raise: what was assumed as leader cannot be trusted again."""
+        renewed = True
         while self.leading():
-            await asyncio.sleep(self._terms.period)
+            # At the usual pace, four failures in a row would cost the Lease.
+            await asyncio.sleep(self._terms.period if renewed else self._terms.period / RETRIES)
+            renewed = False
             with suppress(TimeoutError, ApiError):
                 async with asyncio.timeout(self._safe_until - time.monotonic()):
-                    await self.attempt()
+                    renewed = await self.attempt()
         raise RoadsteadError(f"The Lease {self._terms.name} could not be renewed in time; start the operator again.")
 
     async def resign(self) -> None:
