@@ -77,9 +77,8 @@ def _roadstead(
 def main() -> None:
     arguments = sys.argv[1:]
     ours = arguments.index("--") if "--" in arguments else len(arguments)
-    arguments[:ours] = [
-        re.sub("^(-[no])=(?=.)", r"\1", each) for each in arguments[:ours]
-    ]  # kubectl takes -o=json too.
+    # kubectl takes -o=json too.
+    arguments[:ours] = [re.sub("^(-[no])=(?=.)", r"\1", each) for each in arguments[:ours]]
     try:
         try:
             app(arguments, prog_name="roadstead")

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from roadstead.api.batch import COMPLETION_INDEX
 from roadstead.api.jobset.names import host_name
 from roadstead.api.kueue.names import MAX_EXECUTION_TIME_LABEL, PRIORITY_CLASS_LABEL, QUEUE_LABEL
 from roadstead.api.model import Json
@@ -16,12 +15,12 @@ from roadstead.daily.submission.order import Order
 from roadstead.kinds.templates import variables
 from roadstead.kinds.trainer.built_in import TORCH_IMAGE, TORCH_RUNTIME
 from roadstead.kinds.trainer.draft import PORT
+from roadstead.kinds.trainer.frameworks import NODE_RANK
 from roadstead.kube.client import typed
 from roadstead.local.placement import GPU
 
 RAY_VERSION = "2.61.0"
 
-_RANK = {"fieldRef": {"fieldPath": f"metadata.annotations['{COMPLETION_INDEX}']"}}
 _SHARED_MEMORY = "/dev/shm"
 
 
@@ -77,7 +76,7 @@ class _Node:
 
 def _job(order: Order, node: _Node) -> Json:
     container: Json = {"name": "main", "image": order.image or TORCH_IMAGE, "command": [*map(_literal, order.command)]}
-    container["env"] = node.env(RANK=_RANK, WORLD_SIZE=order.nodes)
+    container["env"] = node.env(RANK=NODE_RANK, WORLD_SIZE=order.nodes)
     # A script that fails is not run again. A pod that loses its node is.
     disrupted = {"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}
     return {
@@ -95,7 +94,7 @@ def _train_job(order: Order, node: _Node) -> Json:
     enter = ["sh", "-c", f'cd {node.folder} && exec "$@"', "sh"] if node.folder else []
     # These are for a script that runs once on each node. Under torchrun, each process gets its own.
     master = host_name(order.name, order.name, NODE, 0, 0)
-    env = node.env(RANK=_RANK, LOCAL_RANK=0, WORLD_SIZE=order.nodes, MASTER_ADDR=master, MASTER_PORT=PORT)
+    env = node.env(RANK=NODE_RANK, LOCAL_RANK=0, WORLD_SIZE=order.nodes, MASTER_ADDR=master, MASTER_PORT=PORT)
     trainer: Json = {"image": order.image, "command": [*enter, *map(_literal, order.command)], "env": env}
     trainer |= {"numNodes": order.nodes, "resourcesPerNode": node.resources}
     spec = {"containers": [{"name": NODE, "volumeMounts": node.mounts}], "volumes": node.volumes}

@@ -7,12 +7,12 @@ from roadstead.kinds.templates import field_ref, upsert, variables
 from roadstead.kinds.trainer import torchtune
 from roadstead.kinds.trainer.draft import PORT, RUNTIME_PATH, Draft
 
-_RANK = field_ref(f"metadata.annotations['{COMPLETION_INDEX}']")
+NODE_RANK = field_ref(f"metadata.annotations['{COMPLETION_INDEX}']")
 
 
 def torch(draft: Draft, policy: TorchPolicy) -> None:
     processes = draft.trainer.num_proc_per_node or ("auto" if draft.gpus else max(draft.cpus, 1))
-    size: Json = {"PET_NNODES": draft.nodes, "PET_NPROC_PER_NODE": processes, "PET_NODE_RANK": _RANK}
+    size: Json = {"PET_NNODES": draft.nodes, "PET_NPROC_PER_NODE": processes, "PET_NODE_RANK": NODE_RANK}
     master: Json = {"PET_MASTER_ADDR": draft.host(draft.training_job()), "PET_MASTER_PORT": PORT}
     draft.reserve(size | master)
     if torchtune.is_asked_for(draft):
@@ -28,14 +28,14 @@ def torch(draft: Draft, policy: TorchPolicy) -> None:
 
 def jax(draft: Draft) -> None:
     address = f"{draft.host(draft.training_job())}:{PORT}"
-    _inform(draft, {"JAX_NUM_PROCESSES": draft.nodes, "JAX_PROCESS_ID": _RANK, "JAX_COORDINATOR_ADDRESS": address})
+    _inform(draft, {"JAX_NUM_PROCESSES": draft.nodes, "JAX_PROCESS_ID": NODE_RANK, "JAX_COORDINATOR_ADDRESS": address})
 
 
 def xgboost(draft: Draft) -> None:
     values = {
         "DMLC_TRACKER_URI": draft.host(draft.training_job()),
         "DMLC_TRACKER_PORT": PORT,
-        "DMLC_TASK_ID": _RANK,
+        "DMLC_TASK_ID": NODE_RANK,
         "DMLC_NUM_WORKER": draft.nodes * max(draft.gpus, 1),
     }
     draft.reserve(values)
