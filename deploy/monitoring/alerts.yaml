@@ -13,21 +13,19 @@ groups:
         read the log of the operator's pods. If they are well, the target's error in Prometheus says why the scrape
         fails: 401 is a bad token, and 403 a missing binding to roadstead-metrics-reader.
 
-  # Only a leader that has read the cluster reports queues, and nothing else tells it from a standby.
   - alert: RoadsteadNoLeader
-    expr: absent(kueue_cluster_queue_status{job="roadstead"}) and on () up{job="roadstead"} == 1
+    expr: absent(roadstead_leader{job="roadstead"} == 1) and on () up{job="roadstead"} == 1
     for: 5m
     labels: {severity: critical}
     annotations:
-      summary: Roadstead runs, but no replica reports a ClusterQueue.
+      summary: Roadstead runs, but no replica leads.
       description: >-
         Without a leader no job is admitted. See who holds the Lease, with `kubectl get lease` in the operator's
         namespace. Stop a Kueue that holds it; else read the holder's log, and check that Prometheus can scrape it.
-        A cluster that has no ClusterQueue yet looks the same.
 
   # A leader that ends while Prometheus is down gets no staleness marker, and would linger for five minutes.
   - alert: RoadsteadMultipleLeaders
-    expr: count(count by (instance) (last_over_time(kueue_cluster_queue_status{job="roadstead"}[2m]))) > 1
+    expr: sum(last_over_time(roadstead_leader{job="roadstead"}[2m])) > 1
     for: 3m
     labels: {severity: critical}
     annotations:

@@ -17,7 +17,7 @@ tests:
   input_series:
   - {series: 'up{job="roadstead", instance="a"}', values: 1x9 0x10}
   - {series: 'up{job="roadstead", instance="b"}', values: 0x20}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="q", status="active"}', values: 1x9 stale}
+  - {series: 'roadstead_leader{job="roadstead", instance="a"}', values: 1x9 stale}
   promql_expr_test:
   - {expr: *firing, eval_time: 14m}
   - expr: *firing
@@ -29,20 +29,21 @@ tests:
   input_series:
   - {series: 'up{job="roadstead", instance="a"}', values: 1x10}
   - {series: 'up{job="roadstead", instance="b"}', values: 1x10}
-  - {series: 'kueue_cluster_queue_status{job="kueue", instance="k", cluster_queue="q", status="active"}', values: 1x10}
+  - {series: 'roadstead_leader{job="roadstead", instance="a"}', values: 0x10}
+  - {series: 'roadstead_leader{job="roadstead", instance="b"}', values: 0x10}
   promql_expr_test:
   - {expr: *firing, eval_time: 4m}
   - expr: *firing
     eval_time: 5m
-    exp_samples: [{labels: '{alertname="RoadsteadNoLeader", severity="critical", job="roadstead"}', value: 1}]
+    exp_samples: [{labels: '{alertname="RoadsteadNoLeader", severity="critical"}', value: 1}]
 
 - name: the lead passes on after a gap, and back with no staleness marker
   interval: 1m
   input_series:
   - {series: 'up{job="roadstead", instance="a"}', values: 1x30}
   - {series: 'up{job="roadstead", instance="b"}', values: 1x30}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="q", status="active"}', values: 1x4 stale _x10 1x14}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="b", cluster_queue="q", status="active"}', values: _x8 1x7}
+  - {series: 'roadstead_leader{job="roadstead", instance="a"}', values: 1x4 stale 0x9 1x14}
+  - {series: 'roadstead_leader{job="roadstead", instance="b"}', values: 0x7 1x7}
   promql_expr_test:
   - {expr: &ever 'sum without (alertstate) (max_over_time(ALERTS{alertstate="firing"}[2h]))', eval_time: 30m}
 
@@ -50,9 +51,8 @@ tests:
   interval: 1m
   input_series:
   - {series: 'up{job="roadstead", instance="a"}', values: 1x10}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="q", status="active"}', values: 1x10}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="r", status="active"}', values: 1x10}
-  - {series: 'kueue_cluster_queue_status{job="roadstead", instance="b", cluster_queue="q", status="active"}', values: _x5 1x5}
+  - {series: 'roadstead_leader{job="roadstead", instance="a"}', values: 1x10}
+  - {series: 'roadstead_leader{job="roadstead", instance="b"}', values: 0x4 1x5}
   promql_expr_test:
   - {expr: *firing, eval_time: 7m}
   - expr: *firing
@@ -63,6 +63,7 @@ tests:
   interval: 1m
   input_series:
   - &up {series: 'up{job="roadstead", instance="a"}', values: 1x90}
+  - &leads {series: 'roadstead_leader{job="roadstead", instance="a"}', values: 1x90}
   - &active {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="q", status="active"}', values: 1x90}
   - {series: 'roadstead_waiting_writes{job="roadstead", instance="a", kind="admission"}', values: 20000-4000x4 30x14 60x20}
   - {series: 'roadstead_waiting_writes{job="roadstead", instance="a", kind="release"}', values: 0x19 60x20}
@@ -78,6 +79,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - {series: 'kueue_cluster_queue_status{job="roadstead", instance="a", cluster_queue="q", status="active"}', values: 0x40}
   - &waiting {series: 'kueue_pending_workloads{job="roadstead", instance="a", cluster_queue="q", status="inadmissible"}', values: 3x90}
   - &unreserved {series: 'kueue_reserving_active_workloads{job="roadstead", instance="a", cluster_queue="q"}', values: 0x90}
@@ -94,6 +96,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - *waiting
   - *unreserved
@@ -110,6 +113,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - *idle
   - {series: 'kueue_pending_workloads{job="roadstead", instance="a", cluster_queue="q", status="inadmissible"}', values: 0x40}
@@ -122,6 +126,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - {series: 'kueue_pending_workloads{job="roadstead", instance="a", cluster_queue="q", status="inadmissible"}', values: 3x44 0x45}
   - {series: 'kueue_reserving_active_workloads{job="roadstead", instance="a", cluster_queue="q"}', values: 1x44 0x45}
@@ -133,6 +138,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - *waiting
   - *unreserved
@@ -148,6 +154,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - *waiting
   - *unreserved
@@ -160,6 +167,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - {series: 'kueue_evicted_workloads_total{job="roadstead", instance="a", cluster_queue="q", reason="Preempted"}', values: 1+1x40}
   - {series: 'kueue_evicted_workloads_total{job="roadstead", instance="a", cluster_queue="q", reason="PodsReadyTimeout"}', values: 1+1x40}
@@ -179,6 +187,7 @@ tests:
   interval: 1m
   input_series:
   - *up
+  - *leads
   - *active
   - {series: 'roadstead_dropped_total{job="roadstead", instance="a", kind="log_line"}', values: 0+9x50}
   - {series: 'roadstead_dropped_total{job="roadstead", instance="a", kind="event"}', values: 0x9 4x19 0x20}

@@ -79,6 +79,7 @@ def test_without_local_one_of_two_leads_and_waits_for_the_crds(plane):
             token = token_for(team, {"nonResourceURLs": ["/metrics"]})
             leader, standby = (fetch(each.url("metrics"), token=token).text for each in (first, second))
             assert 'replica_role="leader"' in leader
+            assert "roadstead_leader 1.0" in leader and "roadstead_leader 0.0" in standby
             assert "kueue_build_info" in standby and "cluster_queue" not in standby
 
             assert first.stop() == 0

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 from prometheus_client import Metric, ProcessCollector, disable_created_metrics, generate_latest
+from prometheus_client.core import GaugeMetricFamily
 
 from roadstead.api.address import Address
 from roadstead.api.nodes import own_architecture
@@ -55,7 +56,8 @@ class Exporter:
         return web.Response(body=b"".join(parts), headers={"Content-Type": CONTENT_TYPE})
 
     def _parts(self) -> Iterator[bytes]:
-        for family in (*self._process.collect(), *self._backlog.collect(), *_families([self._build])):
+        leads = GaugeMetricFamily("roadstead_leader", "Whether this replica admits jobs", int(bool(self.role)))
+        for family in (*self._process.collect(), *self._backlog.collect(), leads, *_families([self._build])):
             yield from _spelt(family, {})
         if self.role:
             for collected in (_families(self._gauges.read()), self._series.collect()):
