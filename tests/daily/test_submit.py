@@ -106,7 +106,12 @@ def test_the_batch_user_role_is_enough_for_a_days_work(seat):
 
 def test_the_shell_completes_commands_and_names(seat):
     def offered(line):
-        env = {"_ROADSTEAD_COMPLETE": "complete_bash", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        words = line.replace("=", " = ").split()
+        env = {
+            "_ROADSTEAD_COMPLETE": "complete_bash",
+            "COMP_WORDS": "\n".join(words),
+            "COMP_CWORD": str(len(words) - 1),
+        }
         return seat.run(env=env).stdout.split()
 
     seat.team.queue(cpu=0)
@@ -116,4 +121,6 @@ def test_the_shell_completes_commands_and_names(seat):
     assert offered("roadstead cancel job/b") == ["job/bert"]
     assert offered("roadstead jobs -n defa") == ["default"]
     assert offered("roadstead submit --queue m") == ["main"]
+    assert offered("roadstead submit --queue=m") == offered("roadstead submit --queue=") == ["main"]
+    assert offered(f"roadstead logs --namespace={seat.team.namespace} b") == ["bert"]
     assert offered("roadstead hold -n default b") == []

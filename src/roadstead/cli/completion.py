@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,17 @@ if TYPE_CHECKING:
     from roadstead.daily.reader import Reader
 
 PATIENCE = 3
+
+
+def mend_bash_words() -> None:
+    """Bash makes three words of `--queue=main`, and the middle one would be taken for the option's value."""
+    if os.environ.get("_ROADSTEAD_COMPLETE") != "complete_bash":
+        return
+    words, at = os.environ.get("COMP_WORDS", "").split("\n"), os.environ.get("COMP_CWORD", "")
+    if at.isdecimal() and "=" in words:
+        before = [each for each in words[: int(at)] if each != "="]
+        typed = [each for each in words[int(at) :][:1] if each != "="]
+        os.environ.update(COMP_WORDS="\n".join(before + typed), COMP_CWORD=str(len(before)))
 
 
 def job_names(context: typer.Context, incomplete: str) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from roadstead.cli.completion import mend_bash_words
 from roadstead.cli.control import cancel, hold, release
 from roadstead.cli.dashboard import dashboard
 from roadstead.cli.demo.command import demo
@@ -79,6 +80,7 @@ def main() -> None:
     ours = arguments.index("--") if "--" in arguments else len(arguments)
     # kubectl takes -o=json too.
     arguments[:ours] = [re.sub("^(-[no])=(?=.)", r"\1", each) for each in arguments[:ours]]
+    mend_bash_words()
     try:
         try:
             app(arguments, prog_name="roadstead")
