@@ -28,11 +28,12 @@ class Seat(Roadstead):
         self.kubeconfig.write_text(json.dumps(self._config))
         eventually(lambda: self.stored("ServiceAccount", "default"))
 
-    def become_batch_user(self):
+    def become_batch_user(self, without=None):
         """From now on with just the rights that an installation gives in one namespace."""
         team, user = self.team, self.team.named("ada")
         rights = roles.SUBMIT.union(*(roles.on_jobs_of(each, *READ, *WRITE) for each in families(Configuration())))
-        team.create("Role", "user", rules=rules(rights))
+        kept = [each | {"resources": [name for name in each["resources"] if name != without]} for each in rules(rights)]
+        team.create("Role", "user", rules=[each for each in kept if each["resources"]])
         role = {"apiGroup": RBAC, "kind": "Role", "name": "user"}
         team.create("RoleBinding", "user", roleRef=role, subjects=[{"kind": "User", "name": user}])
         asked = {"user": user, "resourceAttributes": {"verb": "list", "resource": "pods", "namespace": team.namespace}}

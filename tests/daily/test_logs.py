@@ -74,6 +74,10 @@ def test_what_went_wrong_can_be_read_afterwards_and_what_hangs_meanwhile(seat):
         with seat.running("logs", name) as (_, _, errors):
             eventually(lambda words=words: any(words in each for each in errors))
 
+    seat.become_batch_user(without="pods/log")
+    refused = seat.run("logs", "crash")
+    assert not refused.stdout and "pods/log" in refused.stderr and refused.stderr.count("[1] exited with 1\n") == 1
+
 
 def test_a_watch_on_a_terminal_redraws_its_table(seat):
     seat.team.queue(cpu=0)

@@ -29,6 +29,7 @@ _CONTROLS = re.compile(r"(?P<colour>\x1b\[[0-9;]*m)|\x1b\[[0-?]*[ -/]*[@-~]|[\x0
 @dataclass
 class _Source:
     name: str
+    pod: str
     tail: Tail
     restarts: int = 0
     """Runs before this one are read."""
@@ -143,7 +144,8 @@ class JobLog:
                 await self._remark(f"[{name}] is now the pod {pod.metadata.name}.")
             # A few lines from the end are those of the present run.
             skipped = 0 if self._lines is None else status.restart_count
-            self._sources[key] = _Source(name, Tail(self._mirror.client, pod, status.name, self._lines), skipped)
+            tail = Tail(self._mirror.client, pod, status.name, self._lines)
+            self._sources[key] = _Source(name, pod.metadata.uid, tail, skipped)
         return source if (source := self._sources[key]).read_at_rest != status.restart_count else None
 
     async def _catch_up(self, source: _Source, status: ContainerStatus, *, follow: bool) -> None:
@@ -159,8 +161,6 @@ class JobLog:
                 await self._remark(f"[{source.name}] has been restarted ({status.restart_count} in all).")
             await source.tail.read(give, previous=False, follow=follow and running, peek=peek)
             source.read_at_rest = None if running else status.restart_count
-            if (end := status.state and status.state.terminated) and end.exit_code:
-                await self._remark(f"[{source.name}] {end}")
         except RequestError as error:
             if isinstance(error, ApiError) and error.status >= 500:
                 await self._say(f"node of {source.name}", f"[{source.name}] Its node gives no log just now.", once=True)
@@ -168,6 +168,8 @@ class JobLog:
                 await self._say(error.message, f"[{source.name}] {error.message}", once=True)
             elif not (follow or isinstance(error, ApiError)):
                 raise
+        if (end := status.state and status.state.terminated) and end.exit_code:
+            await self._say(f"end of {source.pod} {status.name} {status.restart_count}", f"[{source.name}] {end}")
         if follow and source.read_at_rest is None:
             await asyncio.sleep(0.5)  # Its status has yet to say that it has stopped, or the connection broke.
 
