@@ -191,6 +191,19 @@ def test_a_child_is_made_once_what_had_its_name_has_gone(plane, proxy, operator)
     assert len(taken.hits) == 2
 
 
+def test_a_lost_child_is_replaced_only_if_its_owner_still_exists(plane, proxy, operator):
+    team = Submitting(Api(plane.kubeconfig))
+    team.create("ServiceAccount", "default")
+    gone, _ = (team.pytorch_job(name, Master=replica()) for name in ("gone", "kept"))
+    pods = [team.child("Pod", f"{name}-master-0") for name in ("gone", "kept")]
+    with proxy.pause_watches("/pytorchjobs$"):
+        for each in (gone, *pods):
+            team.api.delete(each)
+        eventually(lambda: team.api.get(pods[1]))
+        eventually(lambda: proxy.requests("GET", f"/{team.namespace}/pytorchjobs/gone$")[1:] or team.api.get(pods[0]))
+        assert not team.api.get(pods[0])
+
+
 def preempted_while_starting(team, starts):
     """The victim's Job and Workload, and the preemptor's Workload, once the operator has had time to act on that."""
     team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"})

@@ -28,7 +28,7 @@ class Cache:
 
     def __init__(self, client: Client) -> None:
         self.versions = Versions()
-        self._client = client
+        self.client = client
         self._informers: dict[Resource[Object], Informer[Any]] = {}
         self._conditions: dict[Informer[Any], list[Callable[[], bool]]] = {}
         self._purposes: dict[Informer[Any], list[Callable[[], bool]]] = {}
@@ -37,7 +37,7 @@ class Cache:
     def informer(self, resource: Resource[ObjectT]) -> Informer[ObjectT]:
         """Everyone who asks for the same resource shares one."""
         if resource not in self._informers:
-            informer = self._informers[resource] = Informer(self._client, resource)
+            informer = self._informers[resource] = Informer(self.client, resource)
             if is_custom(resource):
                 self._conditions[informer] = [lambda: self._version(resource) is not None]
                 self._follow(lambda: self._version(resource), [self._definitions(resource)])

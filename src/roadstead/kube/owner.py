@@ -1,7 +1,7 @@
 """A controller for a kind whose objects own others. It sees to what every such controller would otherwise repeat.
 
-Children are matched to their owner by UID. None is made for an owner that is being deleted. Whatever goes wrong shows
-as an Event on the owner, and on the owner's own owner, since that is the object that a user looks at.
+Children are matched to their owner by UID. None is made for an owner that is being deleted, or may have been. Whatever
+goes wrong shows as an Event on the owner, and on the owner's own owner, since that is the object that a user looks at.
 """
 
 import logging
@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import filterfalse
 from typing import Any, Generic, TypeVar
 
 from roadstead.api.meta import Object, ObjectT, OwnerReference, Resource, object_key
@@ -18,6 +19,7 @@ from roadstead.kube.client import ApiError, path_of
 from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Effect, Event, Priority, Wake, Write, create, delete, event, patch
 from roadstead.kube.informer import Informer
+from roadstead.kube.recheck import Recheck
 from roadstead.kube.writer import Target, Writer, target_of
 
 log = logging.getLogger(__name__)
@@ -221,6 +223,7 @@ class OwnerController(Controller, Generic[ObjectT]):
         self._unfinished: set[str] = set()
         self._children: list[Children[Any]] = []
         self._unchecked: set[str] = set()  # owners whose children may name them in a version that has gone
+        self._recheck = Recheck(cache, self.stored, self.add)
         self.stored.on_change(lambda key, *_: self.add(key))
         self.stored.on_live.append(self.add_all)
 
@@ -268,8 +271,10 @@ class OwnerController(Controller, Generic[ObjectT]):
             self._setbacks.get(subject, {}).pop(target_of(write), None)  # What had the name may have gone since.
         super().failed(subject, write, refusal)
 
-    def _child_changed(self, label: str, _: str, *versions: Object | None) -> None:
-        for child in filter(None, versions):
+    def _child_changed(self, label: str, _: str, old: Object | None, new: Object | None) -> None:
+        if (bereft := owner_key(old, self.stored.resource.kind)) and (new is None or new.deleting):
+            self._recheck.doubt(bereft)
+        for child in filter(None, (old, new)):
             for key in _named_by(label, child):
                 self.add(key)
             if owner := owner_key(child, self.stored.resource.kind):
@@ -297,7 +302,8 @@ class OwnerController(Controller, Generic[ObjectT]):
             yield from visit.warn("ReconcileFailed", f"The operator failed on it, and its log says more: {error!r}")
             yield Wake(now + PATIENCE)
             return
-        yield from effects
+        withheld = any(map(_is_creation, effects)) and not self._recheck.confirms(key)
+        yield from filterfalse(_is_creation, effects) if withheld else effects
         if key in self._unchecked:
             yield from self._repoint(owner)
         if visit.unfinished:
@@ -325,6 +331,10 @@ class OwnerController(Controller, Generic[ObjectT]):
                 verb, reason = ("create", failure) if write.method == "POST" else ("change", "WriteRefused")
                 return visit.warn(reason, f"Cannot {verb} {resource.kind} {name}: {setback.error.message}")
         return iter(())
+
+
+def _is_creation(effect: Effect) -> bool:
+    return isinstance(effect, Write) and effect.method == "POST"
 
 
 def _is_claim(write: Write) -> bool:
