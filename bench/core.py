@@ -11,7 +11,7 @@ from roadstead.api.kueue.workload import Workload
 from roadstead.api.model import Json, from_json
 from roadstead.api.nodes import Node
 from roadstead.errors import RoadsteadError
-from roadstead.operator.main import collect_garbage_seldom
+from roadstead.operator.memory import collect_garbage_seldom
 from roadstead.scheduling.decisions import Admit
 from roadstead.scheduling.demand import Request
 from roadstead.scheduling.scheduler import Scheduler

@@ -1,6 +1,9 @@
+import asyncio
+import gc
 import socket
 from contextlib import aclosing
 
+import aiohttp
 import pytest
 
 from roadstead.api.model import decode
@@ -165,3 +168,21 @@ async def test_a_proxy_in_the_environment_is_not_used_for_this_machine(ask_with,
     monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{closed_port}")
     monkeypatch.setenv("no_proxy", "")
     assert await ask_with() == "1"
+
+
+async def test_a_broken_watch_is_freed_without_the_garbage_collector(client, proxy, maps):
+    def streams():
+        answers = (each for each in gc.get_objects() if type(each) is aiohttp.ClientResponse)
+        return sum(str(each.url.origin()) == client.credentials.server for each in answers)
+
+    since = version_of(await maps.put("a")) - 1
+    gc.collect()
+    gc.disable()
+    try:
+        with pytest.raises(Unreachable):
+            async for _ in client.watch(maps.resource, since, 600):
+                assert streams() == 1
+                await asyncio.to_thread(proxy.cut_watches)
+        await eventually_async(lambda: not streams(), timeout=10)
+    finally:
+        gc.enable()

@@ -245,6 +245,7 @@ class Client:
                     if response.status != 401 or not self.credentials.discard(proof) or last_try:
                         raise await _refusal(response)
         except (aiohttp.ClientError, OSError) as error:
+            _drop_frames(error)
             raise self._unreachable(_cause(error)) from error
 
     def _unreachable(self, cause: str) -> Unreachable:
@@ -252,6 +253,12 @@ class Client:
             f"Cannot reach the API server at {self.credentials.server} ({cause});"
             " check that the cluster is running and that the kubeconfig is the right one."
         )
+
+
+def _drop_frames(error: BaseException | None) -> None:
+    """A broken stream keeps its error, whose frames keep the stream. Such a cycle can wait hours to be collected."""
+    while error:
+        error.__traceback__, error = None, error.__cause__
 
 
 def typed(resource: Resource[Object], manifest: Json) -> Json:

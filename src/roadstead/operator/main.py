@@ -1,7 +1,6 @@
 """The operator's process: read what it is given, run until a signal comes, and end with the first cause of failure."""
 
 import asyncio
-import gc
 import logging
 import signal
 from collections.abc import Coroutine
@@ -16,6 +15,7 @@ from roadstead.kube.client import Client
 from roadstead.kube.credentials import Credentials, find_credentials, in_cluster
 from roadstead.operator.config import load_config
 from roadstead.operator.endpoints import DEFAULT_NAMESPACE
+from roadstead.operator.memory import collect_garbage_seldom, keep_buffers_off_the_heap
 from roadstead.operator.startup import Startup
 
 log = logging.getLogger(__name__)
@@ -34,13 +34,8 @@ def run_operator(
         namespace=config.settings.namespace or (pod.namespace if pod else DEFAULT_NAMESPACE)
     )
     collect_garbage_seldom()
+    keep_buffers_off_the_heap()
     uvloop.run(_until_signalled(_operate(credentials, settings, local, service)))
-
-
-def collect_garbage_seldom() -> None:
-    """Nearly all of it goes by its reference counts, so to search for the rest as often as Python likes is a waste."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 async def _until_signalled(work: Coroutine[Any, Any, None]) -> None:

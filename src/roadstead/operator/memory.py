@@ -1,0 +1,23 @@
+"""How a process that runs for months treats its memory."""
+
+import ctypes
+import gc
+import platform
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_TLS_BUFFER = 256 * 1024
+"""Each connection has one, and seldom touches more than its first pages."""
+
+
+def collect_garbage_seldom() -> None:
+    """Nearly all of it goes by its reference counts, so to search for the rest as often as Python likes is a waste."""
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+def keep_buffers_off_the_heap() -> None:
+    """There, as connections come and go, small objects would by and by make all of their pages resident."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_MMAP_THRESHOLD, _TLS_BUFFER)
+        libc.mallopt(_M_TRIM_THRESHOLD, 4 * _TLS_BUFFER)  # Setting the other stops this from adapting.
