@@ -9,6 +9,7 @@ from roadstead.kube import workqueue
 from roadstead.kube.cache import Cache
 from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Priority, Wake, create, event, patch
+from roadstead.kube.owner import OwnerController
 from roadstead.kube.writer import Writer
 from tests.support.waiting import eventually_async
 
@@ -194,3 +195,16 @@ async def test_every_wish_is_granted_through_a_storm_of_faults(rig, grant, maps,
                 proxy.cut_watches()
     await eventually_async(lambda: {each.metadata.name: each.data.get("granted") for each in rig.seen} == wishes)
     assert all(int(old.metadata.resource_version) < int(new.metadata.resource_version) for old, new in history)
+
+
+async def test_a_standby_forgets_an_owner_that_has_gone(rig, maps):
+    rig.writer.idle = True
+    controller, key = OwnerController(rig.cache, rig.writer, maps.resource, lambda _: ()), maps.key("a")
+
+    def remembered():
+        return any(key in each for each in vars(controller).values() if isinstance(each, set | dict))
+
+    controller.add_all()
+    assert remembered()
+    await maps.delete("a")
+    await eventually_async(lambda: not remembered())

@@ -224,7 +224,7 @@ class OwnerController(Controller, Generic[ObjectT]):
         self._children: list[Children[Any]] = []
         self._unchecked: set[str] = set()  # owners whose children may name them in a version that has gone
         self._recheck = Recheck(cache, self.stored, self.add)
-        self.stored.on_change(lambda key, *_: self.add(key))
+        self.stored.on_change(self._owner_changed)
         self.stored.on_live.append(self.add_all)
 
     def owns(
@@ -271,6 +271,11 @@ class OwnerController(Controller, Generic[ObjectT]):
             self._setbacks.get(subject, {}).pop(target_of(write), None)  # What had the name may have gone since.
         super().failed(subject, write, refusal)
 
+    def _owner_changed(self, key: str, _: Object | None, new: Object | None) -> None:
+        if new is None:
+            self._unchecked.discard(key)  # Not at its visit, since a standby makes none.
+        self.add(key)
+
     def _child_changed(self, label: str, _: str, old: Object | None, new: Object | None) -> None:
         if (bereft := owner_key(old, self.stored.resource.kind)) and (new is None or new.deleting):
             self._recheck.doubt(bereft)
@@ -290,8 +295,6 @@ class OwnerController(Controller, Generic[ObjectT]):
     def _reconcile_owner(self, key: str, now: datetime) -> Iterator[Effect]:
         setbacks, owner = self._setbacks.pop(key, {}), self.stored.get(key)
         self._unfinished.discard(key)
-        if owner is None:
-            self._unchecked.discard(key)
         if owner is None or not all(each.live for each in self._needed):
             return
         visit = Visit(self.stored.resource, owner, now, lambda: self._writer.sending(self, key), setbacks)
