@@ -3,10 +3,21 @@
 import ctypes
 import gc
 import platform
+import ssl
+from typing import Any
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TLS_BUFFER = 256 * 1024
 """Each connection has one, and seldom touches more than its first pages."""
+_TLS_RECORD = 16 * 1024
+"""The most that one read can give."""
+
+
+class _RecordReader(ssl.SSLObject):
+    """The event loop asks each read for a whole buffer's worth, which would be mapped and unmapped every time."""
+
+    def read(self, len: int = 1024, buffer: Any = None) -> bytes:
+        return super().read(min(len, _TLS_RECORD), buffer)
 
 
 def collect_garbage_seldom() -> None:
@@ -21,3 +32,4 @@ def keep_buffers_off_the_heap() -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, _TLS_BUFFER)
         libc.mallopt(_M_TRIM_THRESHOLD, 4 * _TLS_BUFFER)  # Setting the other stops this from adapting.
+        ssl.SSLContext.sslobject_class = _RecordReader
