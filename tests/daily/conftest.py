@@ -7,7 +7,7 @@ from tests.daily.seat import Seat
 from tests.support.api import Api
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def desk(programs, tmp_path_factory):
     command = Roadstead(tmp_path_factory.mktemp("daily"))
     command.cwd = tmp_path_factory.mktemp("empty")

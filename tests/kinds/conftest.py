@@ -8,7 +8,7 @@ from tests.support.cluster import run_to_completion
 from tests.support.confined import ConfinedOperator
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def cluster(control_plane):
     with control_plane() as plane, ConfinedOperator(plane) as operator:
         run_to_completion(plane.start_controllers())

@@ -6,7 +6,7 @@ from tests.support.laptop import laptop
 from tests.support.unprivileged import hand_over
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def shared_laptop(programs):
     with laptop(programs) as machine:
         for name in ("data", "results", "private"):

@@ -9,14 +9,14 @@ from tests.support.proxy import Proxy
 from tests.support.team import Team
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def operated(control_plane):
     settings = {"integrations": {"labelKeysToCopy": ["cost-center"]}}
     with control_plane() as plane, ConfinedOperator(plane, settings):
         yield plane
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def api(operated):
     return Api(operated.kubeconfig)
 
