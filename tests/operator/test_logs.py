@@ -78,3 +78,18 @@ def test_a_reader_who_falls_behind_holds_nothing_up_and_is_told_what_was_lost(mo
             written, dropped = (written, dropped + int(count)) if told else (written + 1, dropped)
     os.close(writing)
     assert written + dropped == 1000 and written and dropped
+
+
+def test_a_peer_that_hangs_up_during_tls_is_no_error_but_the_loops_other_faults_are():
+    program = """
+import logging
+from roadstead.operator.logs import logging_to_stderr
+closed = RuntimeError("unable to perform operation on <TCPTransport closed=True>; the handler is closed")
+with logging_to_stderr("info", "json"):
+    log = logging.getLogger("asyncio")
+    log.error("Fatal error on SSL protocol\\nprotocol: hung up", exc_info=closed)
+    log.error("Fatal error on SSL protocol", exc_info=RuntimeError("another"))
+    log.error("Exception in callback", exc_info=closed)
+"""
+    lines = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True).stderr.splitlines()
+    assert [json.loads(each)["message"] for each in lines] == ["Fatal error on SSL protocol", "Exception in callback"]

@@ -28,6 +28,7 @@ def logging_to_stderr(level: str, format: str | None) -> Iterator[None]:
     as_json = format == "json" if format else not sys.stderr.isatty()
     handler = BackgroundHandler(sys.stderr.fileno())
     handler.setFormatter(JsonFormatter() if as_json else TextFormatter())
+    handler.addFilter(lambda record: not _is_late_tls_write(record))
     logging.basicConfig(level=max(logging.INFO, logging.getLevelNamesMapping()[level.upper()]), handlers=[handler])
     logging.getLogger("roadstead").setLevel(level.upper())  # Libraries' debugging would drown ours.
     logging.captureWarnings(True)
@@ -67,6 +68,17 @@ class TextFormatter(logging.Formatter):
         line = f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {record.levelname:<7} {record.message}{fields}"
         # Messages quote what users wrote, which must neither forge a line nor steer the terminal.
         return line if line.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+
+
+def _is_late_tls_write(record: logging.LogRecord) -> bool:
+    """uvloop calls it fatal when a peer hangs up just as TLS answers. Whoever used the connection is told as usual."""
+    error = record.exc_info[1] if record.exc_info else None
+    return (
+        record.name == "asyncio"
+        and isinstance(error, RuntimeError)
+        and str(error).endswith("the handler is closed")
+        and record.getMessage().startswith("Fatal error on SSL protocol")
+    )
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
