@@ -56,6 +56,10 @@ class ApiError(RequestError):
         return (self.status < 500 and self.status not in (408, 499)) or "failed calling webhook" in self.message
 
 
+class WatchError(ApiError):
+    """The server took the watch, and then could not go on from where it was."""
+
+
 class _Status(Model):
     code: int = 500
     message: str = ""
@@ -189,7 +193,7 @@ class Client:
                     change = decode_stored(line, Change)
                     if change.type == "ERROR":
                         status = decode(change.object, _Status)
-                        raise ApiError(status.code, status.message)
+                        raise WatchError(status.code, status.message)
                     yield change
 
     async def stream(self, path: str, query: Mapping[str, str], seconds: float) -> AsyncGenerator[bytes, None]:

@@ -11,7 +11,7 @@ import msgspec
 
 from roadstead.api.meta import Object, ObjectT, Resource
 from roadstead.errors import RoadsteadError
-from roadstead.kube.client import ApiError, Change, Client
+from roadstead.kube.client import ApiError, Change, Client, WatchError
 from roadstead.kube.nesting import decode_stored
 from roadstead.kube.store import Store, version_of
 
@@ -54,10 +54,7 @@ class Informer(Store[ObjectT]):
                 if must_list and isinstance(error, RoadsteadError):
                     self.failure = error
                 expired = isinstance(error, ApiError) and error.status == 410
-                gone = isinstance(error, ApiError) and error.status in (403, 404)  # Only a list sets `failure`.
-                must_list |= (
-                    expired or gone or "Too large resource version" in str(error) or isinstance(error, ValueError)
-                )
+                must_list |= _needs_a_list(error)
                 # Before the first list, a failure most often means that a new CRD is not quite served yet.
                 # After any change to a CRD, the server asks for patience while it fills its own cache again.
                 routine = not self.live or (isinstance(error, ApiError) and error.status == 429)
@@ -139,3 +136,12 @@ class Informer(Store[ObjectT]):
             key = decode_stored(body, Object).key
             log.warning("Ignoring this version of %s %s: %s", self.resource.kind, key, error)
             return None
+
+
+def _needs_a_list(error: Exception) -> bool:
+    """Whether to watch again from the same version could fail in the same way for ever."""
+    if isinstance(error, WatchError):  # A compaction right at the next change gives 500, not 410.
+        return error.status != 429
+    if isinstance(error, ApiError) and error.status in (403, 404, 410):  # Only a list sets `failure`.
+        return True
+    return "Too large resource version" in str(error) or isinstance(error, ValueError)
