@@ -96,6 +96,23 @@ def test_a_sidecar_is_charged_to_the_head(lab):
     assert [each["name"] for each in heads(lab)["spec"]["containers"]] == ["main", "ray-job-submitter"]
 
 
+def test_a_sidecar_waits_for_the_agent_that_takes_its_job(lab):
+    submit(lab, None, mode="SidecarMode")
+    waiting, _ = heads(lab)["spec"]["containers"][1]["args"][0].split("ray job submit")
+    assert "127.0.0.1:52365/api/local_raylet_healthz" in waiting
+
+
+def test_a_submitters_end_is_judged_by_what_ray_says_after_it_however_late_that_is(lab, board):
+    job = submit(lab, board, mode="SidecarMode")
+    status = running(lab, job)
+    eventually(lambda: len(board.requests) > 1)  # So the operator has heard that Ray knows no such job.
+    end(board, status, "FAILED")
+    state = {"terminated": {"exitCode": 1, "finishedAt": "2020-01-01T00:00:00Z"}}
+    lab.api.edit_status(heads(lab), lambda status: status["containerStatuses"][1].update(state=state, ready=False))
+    status = in_stage(lab, job, "Failed")["status"]
+    assert (status["reason"], status["message"]) == ("AppFailed", "It says so")
+
+
 def test_a_failure_is_retried_on_a_new_cluster_up_to_the_limit(lab, board):
     job = submit(lab, board, mode="K8sJobMode", backoffLimit=1, submitterConfig={"backoffLimit": 0})
     first = running(lab, job)

@@ -136,7 +136,8 @@ def test_a_sidecar_submits_text_as_text_and_its_jobs_failure_is_the_rayjobs(team
     spec = {"submissionMode": "SidecarMode", "rayClusterSpec": real_cluster(), "entrypoint": "printenv NOTE MISSING"}
     job = team.submit("RayJob", "side", spec | {"runtimeEnvYAML": f"env_vars:\n  NOTE: |-\n    {text}"})
     status = in_stage(team, job, "Failed")["status"]
-    assert (status["reason"], status["jobStatus"], text in status["message"]) == ("AppFailed", "FAILED", True), status
+    assert status["reason"] == "AppFailed", (status, team.kubectl("logs", name_of(heads(team)), "--all-containers"))
+    assert (status.get("jobStatus"), text in status["message"]) == ("FAILED", True), status
 
 
 def test_a_queued_service_answers_every_request_while_its_cluster_is_replaced(team):

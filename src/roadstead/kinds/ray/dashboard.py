@@ -91,6 +91,8 @@ class FollowJob:
     id: str
     submission: bytes
     """If there is one, it is posted whenever Ray does not know the job."""
+    submitter_ended: bool
+    """It makes this another errand, so that a submitter's end is never judged by what Ray said before it."""
 
     async def run(self, client: Client) -> AsyncIterator[JobReport | Rejection]:
         session = await self.dashboard.open(client)

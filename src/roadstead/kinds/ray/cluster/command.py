@@ -37,6 +37,11 @@ def dashboard_port(head: HeadGroup) -> int:
     return named_port(head, "dashboard", port_of(head, "dashboard-port", names.DASHBOARD_PORT))
 
 
+def agent_port(group: NodeGroup) -> int:
+    """With 0, Ray chooses one."""
+    return port_of(group, "dashboard-agent-listen-port", names.AGENT_PORT)
+
+
 def start_line(spec: RayClusterSpec, group: NodeGroup, resources: Json, head_address: str) -> str:
     """`resources` are those of the Ray container. The values of the user's parameters are shell words, as upstream."""
     flags = {"metrics-export-port": str(names.METRICS_PORT), "dashboard-agent-listen-port": str(names.AGENT_PORT)}

@@ -9,7 +9,15 @@ from roadstead.api.ray import names
 from roadstead.api.ray.cluster import HeadGroup, NodeGroup, RayCluster, WorkerGroup
 from roadstead.kinds.ray.cluster import autoscaler
 from roadstead.kinds.ray.cluster.auth import authenticate
-from roadstead.kinds.ray.cluster.command import SHELL, dashboard_port, named_port, port_of, run_with, start_line
+from roadstead.kinds.ray.cluster.command import (
+    SHELL,
+    agent_port,
+    dashboard_port,
+    named_port,
+    port_of,
+    run_with,
+    start_line,
+)
 from roadstead.kinds.ray.parts import digest
 from roadstead.kinds.templates import field_ref, mark, marks_of, only, upsert, variables
 
@@ -139,7 +147,7 @@ def _add_shared_memory(pod: Json, ray: Json) -> None:
 
 
 def _add_probes(cluster: RayCluster, group: NodeGroup, ray: Json) -> None:
-    head, agent = cluster.spec.head_group_spec, port_of(group, "dashboard-agent-listen-port", names.AGENT_PORT)
+    head, agent = cluster.spec.head_group_spec, agent_port(group)
     timeout = 5 if group is head else 2
 
     def fetching(*urls: str) -> Json:

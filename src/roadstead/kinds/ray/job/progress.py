@@ -73,14 +73,17 @@ class Progress:
             times = RunTimes(start_time=_time(report.start_time), end_time=_time(report.end_time))
             self.status = self.status.replace(job_status=report.status, message=report.message, ray_job_info=times)
 
+        silent_since = self.status.job_status_check_failure_start_time
         if self.status.ray_ended:
             self._conclude(awaited=mode in (Mode.JOB, Mode.SIDECAR) and submitter is None)
+        elif not (problem or report):
+            return None  # It may have ended while we were away, and Ray is being asked.
         elif submitter and submitter.failure and (unknown or mode == Mode.JOB):
             self.fail(SUBMISSION_FAILED, submitter.failure)
-        elif submitter and self.due(submitter.at, AFTER_SUBMITTER):
+        elif submitter and self.due(max(submitter.at, silent_since or submitter.at), AFTER_SUBMITTER):
             late = "Its submitter has ended, but Ray does not say that the job has"
             self.fail(SUBMISSION_FAILED if submitter.failure else _LATE, submitter.failure or late)
-        elif problem and self.due(self.status.job_status_check_failure_start_time, UNREACHABLE_LIMIT):
+        elif problem and self.due(silent_since, UNREACHABLE_LIMIT):
             self.fail(_UNREACHABLE, f"Its status could not be read for {UNREACHABLE_LIMIT.seconds} s: {problem}")
         return None
 

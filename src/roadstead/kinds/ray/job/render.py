@@ -11,7 +11,7 @@ from roadstead.api.ray.job import RAY_JOBS, Mode, RayJob, RayJobSpec
 from roadstead.api.ray.validation import ray_container
 from roadstead.api.ray.validation_job import read_map
 from roadstead.kinds.ray.cluster.auth import authenticate
-from roadstead.kinds.ray.cluster.command import dashboard_port
+from roadstead.kinds.ray.cluster.command import agent_port, dashboard_port
 from roadstead.kinds.ray.cluster.pods import SUBMITTER_CONTAINER
 from roadstead.kinds.ray.parts import origin_labels, spelt_out
 from roadstead.kinds.templates import inherited, upsert, variables
@@ -26,7 +26,10 @@ def cluster(job: RayJob, spec: RayClusterSpec) -> Json:
     annotations, whole = inherited(job.metadata.annotations), spelt_out(spec)
     if job.spec.submission_mode == Mode.SIDECAR:
         head, sidecar = whole["headGroupSpec"]["template"]["spec"], submitter_container(spec)
-        _instruct(sidecar, job, f"127.0.0.1:{dashboard_port(spec.head_group_spec)}")
+        # It starts along with Ray, whose dashboard answers before the agent that takes jobs is up.
+        port = agent_port(spec.head_group_spec)
+        agent = [f"http://127.0.0.1:{port}/api/local_raylet_healthz"] if port else []
+        _instruct(sidecar, job, f"127.0.0.1:{dashboard_port(spec.head_group_spec)}", *agent)
         head["containers"].append(sidecar)
         head["restartPolicy"] = "Never"
         annotations[names.NO_HEAD_RESTART] = "true"  # A new head would run the job again.
@@ -82,14 +85,17 @@ def _options(job: RayJob) -> Json:
     return {name: value for name, value in options.items() if value}
 
 
-def _instruct(container: Json, job: RayJob, address: str) -> None:
+def _instruct(container: Json, job: RayJob, address: str, *health_checks: str) -> None:
     env = {"PYTHONUNBUFFERED": "1", "RAY_DASHBOARD_ADDRESS": address, "RAY_JOB_SUBMISSION_ID": job.status.job_id}
     upsert(container, "env", variables({name: _literal(value) for name, value in env.items()}))
     if not container.get("command"):
-        container |= {"command": ["/bin/bash", "-ce", "--"], "args": [_script(job, f"http://{address}")]}
+        container |= {
+            "command": ["/bin/bash", "-ce", "--"],
+            "args": [_script(job, f"http://{address}", *health_checks)],
+        }
 
 
-def _script(job: RayJob, url: str) -> str:
+def _script(job: RayJob, url: str, *health_checks: str) -> str:
     """The entrypoint is shell text, as upstream. All else is quoted."""
     flags = {"address": url}
     for name, value in _options(job).items():
@@ -97,7 +103,8 @@ def _script(job: RayJob, url: str) -> str:
         flags[flag] = json.dumps(value) if isinstance(value, dict) else str(value)
     options = " ".join(f"--{name} {_word(value)}" for name, value in flags.items())
     entrypoint, known = job.spec.entrypoint.strip(), f"--address {_word(url)} -- {_word(job.status.job_id)}"
-    healthy = f'python -c "{_ASK_HEALTH}" {_word(url)}/api/gcs_healthz 2>/dev/null'
+    checks = f"{url}/api/gcs_healthz", *health_checks
+    healthy = " && ".join(f'python -c "{_ASK_HEALTH}" {_word(check)} 2>/dev/null' for check in checks)
     wait = f"until {healthy}; do echo Waiting for Ray; sleep 2; done"
     if job.spec.submission_mode == Mode.SIDECAR:
         return f"{wait}\nray job submit {options} -- {entrypoint}\n"

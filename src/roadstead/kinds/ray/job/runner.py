@@ -196,9 +196,8 @@ class _Stages:
             yield from self._visit.ensure(self._runner.submitters, job.metadata.name, made, Priority.JOB)
         found = Finding[JobReport | Rejection](problem="its head pod does not run")
         if dashboard := self._dashboard():
-            found = self._ask(
-                FollowJob(dashboard, job.status.job_id, render.submission(job) if mode == Mode.HTTP else b"")
-            )
+            submission = render.submission(job) if mode == Mode.HTTP else b""
+            found = self._ask(FollowJob(dashboard, job.status.job_id, submission, submitter_ended=end is not None))
         if found.problem:
             yield from self._visit.warn("DashboardUnreachable", f"Its dashboard will be tried again: {found.problem}")
         progress.follow(found, end)
