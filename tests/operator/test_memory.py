@@ -6,11 +6,12 @@ import os
 import resource
 import ssl
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import uvloop
 
 from roadstead.kube.certificates import issue, key_pem
-from roadstead.operator.memory import keep_buffers_off_the_heap
+from roadstead.operator.memory import keep_buffers_off_the_heap, keep_giving_back
 
 EXCHANGES = 1000
 
@@ -49,8 +50,33 @@ def converse_as_the_operator(pem_file):
     return uvloop.run(converse(pem_file))
 
 
-def test_reading_from_a_connection_maps_no_new_memory_and_loses_nothing(tmp_path):
+def resident_mib():
+    return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
+
+
+async def give_back_holes():
+    chunks = [os.urandom(16_384) for _ in range(2048)]
+    chunks = chunks[63::64]
+    before = resident_mib()
+    keep_giving_back()
+    return before - resident_mib()
+
+
+def given_back_by_the_operator():
+    keep_buffers_off_the_heap()
+    return uvloop.run(give_back_holes())
+
+
+def in_its_own_process(work, *arguments):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        faults, whole = process.submit(converse_as_the_operator, tmp_path / "server.pem").result()
+        return process.submit(work, *arguments).result()
+
+
+def test_what_is_freed_between_lasting_objects_goes_back_to_the_system():
+    assert in_its_own_process(given_back_by_the_operator) > 28
+
+
+def test_reading_from_a_connection_maps_no_new_memory_and_loses_nothing(tmp_path):
+    faults, whole = in_its_own_process(converse_as_the_operator, tmp_path / "server.pem")
     assert whole
     assert faults < EXCHANGES

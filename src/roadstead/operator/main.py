@@ -15,7 +15,7 @@ from roadstead.kube.client import Client
 from roadstead.kube.credentials import Credentials, find_credentials, in_cluster
 from roadstead.operator.config import load_config
 from roadstead.operator.endpoints import DEFAULT_NAMESPACE
-from roadstead.operator.memory import collect_garbage_seldom, keep_buffers_off_the_heap
+from roadstead.operator.memory import collect_garbage_seldom, keep_buffers_off_the_heap, keep_giving_back
 from roadstead.operator.startup import Startup
 
 log = logging.getLogger(__name__)
@@ -53,5 +53,6 @@ async def _until_signalled(work: Coroutine[Any, Any, None]) -> None:
 
 
 async def _operate(credentials: Credentials, settings: Configuration, local: bool, service: str) -> None:
+    keep_giving_back()
     async with Client(credentials) as client:
         await Startup(client, settings, local, service).run()

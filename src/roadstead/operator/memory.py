@@ -1,16 +1,19 @@
 """How a process that runs for months treats its memory."""
 
+import asyncio
 import ctypes
 import gc
 import platform
 import ssl
 from typing import Any
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TLS_BUFFER = 256 * 1024
 """Each connection has one, and seldom touches more than its first pages."""
 _TLS_RECORD = 16 * 1024
 """The most that one read can give."""
+_TRIM_SECONDS = 10.0
 
 
 class _RecordReader(ssl.SSLObject):
@@ -28,8 +31,14 @@ def collect_garbage_seldom() -> None:
 
 def keep_buffers_off_the_heap() -> None:
     """There, as connections come and go, small objects would by and by make all of their pages resident."""
-    if platform.libc_ver()[0] == "glibc":
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_M_MMAP_THRESHOLD, _TLS_BUFFER)
-        libc.mallopt(_M_TRIM_THRESHOLD, 4 * _TLS_BUFFER)  # Setting the other stops this from adapting.
+    if _GLIBC:
+        _GLIBC.mallopt(_M_MMAP_THRESHOLD, _TLS_BUFFER)
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 4 * _TLS_BUFFER)  # Setting the other stops this from adapting.
         ssl.SSLContext.sslobject_class = _RecordReader
+
+
+def keep_giving_back() -> None:
+    """Now, and while the loop runs. Left alone, the heap shrinks only from its end, and its holes stay resident."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+        asyncio.get_running_loop().call_later(_TRIM_SECONDS, keep_giving_back)
