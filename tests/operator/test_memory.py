@@ -8,8 +8,10 @@ import ssl
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import msgspec
 import uvloop
 
+from roadstead.api.core import read_template
 from roadstead.kube.certificates import issue, key_pem
 from roadstead.operator.memory import keep_buffers_off_the_heap, keep_giving_back
 
@@ -54,9 +56,12 @@ def resident_mib():
     return int(Path("/proc/self/statm").read_text().split()[1]) * resource.getpagesize() / 2**20
 
 
-async def give_back_holes():
-    chunks = [os.urandom(16_384) for _ in range(2048)]
-    chunks = chunks[63::64]
+async def give_back_after_jobs():
+    """32 MiB of templates have been read, and between them lie a few things that last."""
+    lasting = []
+    for number in range(512):
+        read_template(msgspec.Raw(msgspec.json.encode({"metadata": {"annotations": {"a": f"{number:032768}"}}})))
+        lasting.append(os.urandom(1024))
     before = resident_mib()
     keep_giving_back()
     return before - resident_mib()
@@ -64,7 +69,7 @@ async def give_back_holes():
 
 def given_back_by_the_operator():
     keep_buffers_off_the_heap()
-    return uvloop.run(give_back_holes())
+    return uvloop.run(give_back_after_jobs())
 
 
 def in_its_own_process(work, *arguments):
@@ -72,8 +77,8 @@ def in_its_own_process(work, *arguments):
         return process.submit(work, *arguments).result()
 
 
-def test_what_is_freed_between_lasting_objects_goes_back_to_the_system():
-    assert in_its_own_process(given_back_by_the_operator) > 28
+def test_the_memory_of_jobs_that_have_gone_is_given_back_to_the_system():
+    assert in_its_own_process(given_back_by_the_operator) > 24
 
 
 def test_reading_from_a_connection_maps_no_new_memory_and_loses_nothing(tmp_path):

@@ -1,7 +1,6 @@
 """The parts of Kubernetes' own kinds that queueing reads. These models are partial: never write one back whole."""
 
 from datetime import datetime
-from functools import lru_cache
 
 import msgspec
 
@@ -9,6 +8,7 @@ from roadstead.api.constraints import Int64
 from roadstead.api.meta import Object, ObjectMeta, Requirement, Resource
 from roadstead.api.model import Model, decode
 from roadstead.api.quantity import Quantity
+from roadstead.api.recent import recent
 
 ResourceList = dict[str, Quantity]
 
@@ -123,7 +123,7 @@ def read_template(template: msgspec.Raw) -> PodTemplate:
     return _read_template(bytes(template))
 
 
-@lru_cache(maxsize=1024)
+@recent(1024)
 def _read_template(template: bytes) -> PodTemplate:
     return decode(template, PodTemplate)
 

@@ -7,13 +7,15 @@ import platform
 import ssl
 from typing import Any
 
+from roadstead.api.recent import forget_recent
+
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _TLS_BUFFER = 256 * 1024
 """Each connection has one, and seldom touches more than its first pages."""
 _TLS_RECORD = 16 * 1024
 """The most that one read can give."""
-_TRIM_SECONDS = 10.0
+_GIVE_BACK_SECONDS = 20.0
 
 
 class _RecordReader(ssl.SSLObject):
@@ -38,7 +40,8 @@ def keep_buffers_off_the_heap() -> None:
 
 
 def keep_giving_back() -> None:
-    """Now, and while the loop runs. Left alone, the heap shrinks only from its end, and its holes stay resident."""
+    """Now, and for as long as the loop runs."""
+    forget_recent()
     if _GLIBC:
-        _GLIBC.malloc_trim(0)
-        asyncio.get_running_loop().call_later(_TRIM_SECONDS, keep_giving_back)
+        _GLIBC.malloc_trim(0)  # Left alone, the heap shrinks only from its end, and its holes stay resident.
+    asyncio.get_running_loop().call_later(_GIVE_BACK_SECONDS, keep_giving_back)

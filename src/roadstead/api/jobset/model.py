@@ -1,6 +1,5 @@
 """JobSet: Jobs that start, fail, restart and end together."""
 
-from functools import lru_cache
 from typing import Annotated, Literal
 
 from msgspec import field
@@ -12,6 +11,7 @@ from roadstead.api.embedded import BY_NAME, ClaimTemplate, Embedding, JobTemplat
 from roadstead.api.jobset import names
 from roadstead.api.meta import Conditions, Object, Resource
 from roadstead.api.model import Model, decode
+from roadstead.api.recent import recent
 
 MAX_JOBS = 10_000
 MAX_RESTARTABLE_JOBS = 1024
@@ -28,7 +28,7 @@ class JobView(Model):
     spec: JobSpec = field(default_factory=JobSpec)
 
 
-@lru_cache(maxsize=1024)
+@recent(1024)
 def _view(template: bytes) -> JobView:
     return decode(template, JobView)
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from functools import lru_cache
 from itertools import pairwise
 
 from roadstead.api.checks import Errors, entry, shown
@@ -15,6 +14,7 @@ from roadstead.api.ray import names
 from roadstead.api.ray.job import DeletionStrategy, Mode, RayJobSpec
 from roadstead.api.ray.service import RayService
 from roadstead.api.ray.validation import check_spec
+from roadstead.api.recent import recent
 
 MAX_OWNER_NAME = 47
 """That of a RayJob or a RayService, whose clusters' names have six characters more."""
@@ -23,7 +23,7 @@ MAX_YAML_BYTES = 256 * 1024
 BY_STRENGTH = ("DeleteNone", "DeleteWorkers", "DeleteCluster", "DeleteSelf")
 
 
-@lru_cache(maxsize=128)
+@recent(128)
 def read_map(text: str) -> Json:
     """From YAML or JSON. Shared between callers: never change the result. Raises `ValueError`, with the cause."""
     if len(data := text.encode()) > MAX_YAML_BYTES:

@@ -1,7 +1,6 @@
 """A LeaderWorkerSet has one Workload for each group. It asks for what the revision of that group's leader needs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
 
 import msgspec
 
@@ -12,6 +11,7 @@ from roadstead.api.leaderworkerset import names
 from roadstead.api.leaderworkerset.model import LEADER_WORKER_SETS, MAX_GROUPS, GroupTemplate, LeaderWorkerSet
 from roadstead.api.leaderworkerset.validation import LEADER, WORKER, templates_of
 from roadstead.api.meta import FieldError, Object, ObjectMeta, ObjectT
+from roadstead.api.recent import recent
 from roadstead.kinds.leaderworkerset.groups import position_of, size_of
 from roadstead.kinds.leaderworkerset.revisions import History, StoredRevision, revision_of
 from roadstead.kube.owner import Children, owner_key
@@ -118,6 +118,6 @@ def _group_name(parent: Object, index: int) -> str:
     return _workload_name(meta.name, uid, index)
 
 
-@lru_cache(maxsize=4 * MAX_GROUPS)
+@recent(4 * MAX_GROUPS)
 def _workload_name(name: str, uid: str, index: int) -> str:
     return workload_name(LEADER_WORKER_SETS, Object(metadata=ObjectMeta(name=f"{name}-{index}", uid=uid)))

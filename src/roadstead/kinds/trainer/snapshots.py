@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
-from functools import lru_cache
 
 import yaml
 
@@ -10,6 +9,7 @@ from roadstead.api.documents import read_documents
 from roadstead.api.embedded import plain
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json, Model, from_json
+from roadstead.api.recent import recent
 from roadstead.api.trainer.runtime import CLUSTER_RUNTIMES, RUNTIMES, Runtime
 from roadstead.api.trainer.trainjob import TRAIN_JOBS, TrainJob
 from roadstead.kinds.trainer.draft import RUNTIME_PATH, Unrenderable
@@ -109,7 +109,7 @@ def missing(job: TrainJob, hint: str = "") -> Unrenderable:
     return Unrenderable(f"{RUNTIME_PATH}.name", f"{ref} does not exist{hint}")
 
 
-@lru_cache(maxsize=256)
+@recent(256)
 def read_snapshot(text: str) -> Runtime:
     try:
         (document,) = read_documents(text.encode())

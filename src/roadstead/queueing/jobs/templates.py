@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -20,6 +19,7 @@ from roadstead.api.kueue.names import (
 )
 from roadstead.api.meta import ObjectMeta
 from roadstead.api.model import Json, Model, decode, encode, from_json, merge_patch, to_json
+from roadstead.api.recent import recent
 
 ELASTIC_LABEL = "roadstead.dev/elastic"
 """On an elastic job's Workloads and pods. A watch can select by labels, but not by annotations or gates."""
@@ -218,13 +218,13 @@ def _same_toleration(one: Toleration, other: Toleration) -> bool:
 # Jobs come in crowds whose templates differ only in their labels, so the work on specs is remembered.
 
 
-@lru_cache(maxsize=256)
+@recent(256)
 def _spec(spec: bytes) -> Json:
     """Shared between callers: never change the result."""
     return decode(spec, dict[str, Any] | None) or {}  # type: ignore[arg-type]
 
 
-@lru_cache(maxsize=256)
+@recent(256)
 def _tidied(spec: bytes) -> bytes:
     changed = dict(_spec(spec))
     # Left over from a Workload that was lost, the gate would hold the pods for ever on a flavor without a topology.
@@ -246,7 +246,7 @@ def _meaning(template: _Template) -> Json:
     return _spec_meaning(bytes(template.spec))
 
 
-@lru_cache(maxsize=256)
+@recent(256)
 def _spec_meaning(spec: bytes) -> Json:
     result: Json = meaning(msgspec.json.decode(_tidied(spec)))
     return result
