@@ -327,6 +327,9 @@ def test_the_documented_configuration_queues_its_kind(plane, team):
 
 def test_a_job_that_does_not_fit_its_description_is_refused(team):
     assert "pods in solver-0 must be a whole number from 0 up, not 'many'" in refusal(simulation, team, replicas="many")
+    assert "no pod template at spec.hub or spec.solvers[*]" in refusal(
+        team.foreign, EXAMPLE, "Simulation", {"hubb": {}}
+    )
     assert "spec.hub is not a pod template" in refusal(team.foreign, EXAMPLE, "Simulation", {"hub": {"image": "work"}})
 
 

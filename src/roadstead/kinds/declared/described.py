@@ -19,6 +19,11 @@ class Described(Adapter):
 
     def pods(self, job: Json) -> Iterator[Pods]:
         """A job may leave out a template, and then has no such pods."""
+        if not (found := list(self._pods(job))):
+            raise ValueError(f"it has no pod template at {' or '.join(e.template for e in self._description.pod_sets)}")
+        return iter(found)
+
+    def _pods(self, job: Json) -> Iterator[Pods]:
         for each in self._description.pod_sets:
             listed = {f"{each.name}-{index}": f"[{index}]" for index in paths.indexes(job, each.template)}
             for name, index in (listed if paths.EACH in each.template else {each.name: ""}).items():
