@@ -41,7 +41,8 @@ def applying(site, namespace, text):
     yield namespace
     site.kubectl("apply", "--filename=-", input=text)
     yield
-    site.kubectl("apply", "--filename=-", input=text)
+    again = site.kubectl("apply", "--filename=-", input=text).splitlines()
+    assert not [each for each in again if each.startswith("customresourcedefinition") and "unchanged" not in each]
 
 
 def printed(site, _):

@@ -1,7 +1,7 @@
 """A custom kind, and the CustomResourceDefinition that installs it."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from roadstead.api.dialect import Dialect
 from roadstead.api.meta import Object, Resource
@@ -75,7 +75,7 @@ class Version:
             name=self.resource.version,
             served=True,
             storage=stored,
-            schema={"openAPIV3Schema": schema},
+            schema={"openAPIV3Schema": _as_stored(schema)},
             subresources=({"status": {}} if "status" in schema["properties"] else {})
             | ({"scale": self.scale.manifest()} if self.scale else {}),
             additionalPrinterColumns=[column.manifest() for column in self.columns],
@@ -135,3 +135,10 @@ def conversion_by(webhook: Json) -> Json:
 def _without_empty(**fields: object) -> Json:
     # The API server drops empty lists, so `kubectl apply` would take them for a change every time.
     return {name: value for name, value in fields.items() if value not in ([], {})}
+
+
+def _as_stored(schema: Any) -> Any:
+    """The API server drops empty `properties`, so every apply would find a change to make."""
+    if not isinstance(schema, dict):
+        return schema
+    return {key: _as_stored(value) for key, value in schema.items() if (key, value) != ("properties", {})}

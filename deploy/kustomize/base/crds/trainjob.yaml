@@ -745,11 +745,9 @@ spec:
                     description: Provides a host file and SSH keys for mpirun.
                   jax:
                     type: object
-                    properties: {}
                     description: Sets the JAX_ variables for jax.distributed.
                   xgboost:
                     type: object
-                    properties: {}
                     description: Sets the DMLC_ variables for XGBoost's tracker.
                   flux:
                     type: object
@@ -1123,11 +1121,9 @@ spec:
                     description: Provides a host file and SSH keys for mpirun.
                   jax:
                     type: object
-                    properties: {}
                     description: Sets the JAX_ variables for jax.distributed.
                   xgboost:
                     type: object
-                    properties: {}
                     description: Sets the DMLC_ variables for XGBoost's tracker.
                   flux:
                     type: object
