@@ -144,6 +144,8 @@ def test_the_doctor_finds_each_fault_and_install_mends_its_own(installed):
     assert "--kind ray=queue-only" in site.refusal("install")
     for each in (rival, dead):
         site.api.delete(each)
+    site.api.delete({"kind": "Service", "metadata": {"name": "roadstead", "namespace": HOME}})
+    assert f"The Service {HOME}/roadstead, through which" in site.problems()["webhooks"]
     site("install")
     assert "localqueues.kueue.x-k8s.io from v1beta1 to v1beta2" in site("migrate")
     assert site.api.get(crd)["status"]["storedVersions"] == ["v1beta2"]
@@ -156,7 +158,8 @@ def test_an_upgrade_refuses_no_job_and_the_visibility_api_comes_and_goes_with_it
     before = {name_of(each) for each in site.replicas()}
     wrapper = wrap(team, pod(cpu=0), queue="main")
     stray = team.admitted(team.workload_of(wrapper))
-    site("install", site.config(visibilityServer={}), "--kind=appwrapper=off", "--no-wait")
+    said = site("install", site.config(visibilityServer={}), "--kind=appwrapper=off", "--no-wait")
+    assert "The kind appwrapper was manage, and is now off." in said
 
     def pending():
         team.api.delete(team.job("meanwhile", 0, parallelism=0))

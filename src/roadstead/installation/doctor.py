@@ -13,6 +13,7 @@ from roadstead.api.model import Json, Model, decode
 from roadstead.api.rbac import Right
 from roadstead.errors import RoadsteadError
 from roadstead.installation import roles
+from roadstead.installation.names import NAME
 from roadstead.installation.plan import DEFAULTS, Plan, make_plan
 from roadstead.installation.survey import Survey, configuration_of, pods_of, survey
 from roadstead.installation.waiting import hindrance, hopeless
@@ -159,6 +160,9 @@ class _Doctor:
         elif not ours.token:
             problem = "No operator has registered its webhooks yet, so jobs that would be queued are refused."
             yield Problem(problem, "Get the operator running.")
+        elif found.ours and not await self._client.get(_SERVICES, NAME, home := found.ours.metadata.namespace):
+            # A call would still get through for as long as the API server keeps a connection.
+            yield Problem(f"The Service {home}/{NAME}, through which the webhooks are called, is missing.", _REINSTALL)
         elif failure := await probe(self._client, ours.token):
             remedy = "Start the operator, or run `roadstead uninstall`."
             if found.ours and found.ours.status.available_replicas:

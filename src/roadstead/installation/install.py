@@ -1,11 +1,9 @@
 """`roadstead install`: refuse what would go wrong, and then apply the manifests. It can be repeated."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from roadstead.api.core import SERVICES
-from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.meta import Object, Resource
 from roadstead.api.model import Json
 from roadstead.api.pods import ReportedPod
@@ -13,6 +11,7 @@ from roadstead.api.ray.service import RAY_SERVICES
 from roadstead.errors import RoadsteadError
 from roadstead.installation import takeover
 from roadstead.installation.adoption import adopt_ray_services
+from roadstead.installation.changes import installed_plan, new_modes, strays
 from roadstead.installation.manifests import Choices, manifests
 from roadstead.installation.names import NAME
 from roadstead.installation.objects import apply, resource_of
@@ -25,7 +24,6 @@ from roadstead.kube.hook_registry import CONFIGURATION_NAME, VALIDATING
 from roadstead.kube.probe import probe
 from roadstead.migration.requests import discard
 from roadstead.operator.endpoints import visibility_service
-from roadstead.queueing.jobs.lineage import group_kind
 
 _REPLICA_SETS = Resource("apps", "v1", "ReplicaSet", "replicasets", Object)
 _REVISION = "deployment.kubernetes.io/revision"
@@ -54,7 +52,11 @@ async def install(client: Client, order: Order, say: Say, warn: Say) -> None:
     objects, runs_pods = manifests(plan, _as_sized(plan, found.ours)), await has_nodes(client)
     for each in (each for each in objects if each["kind"] != DEFINITIONS.kind):
         await apply(client, each, dry_run=True)
-    await _warn_of_strays(client, plan, warn)
+    before = await installed_plan(client, found.ours) if found.ours else plan
+    for change in new_modes(before, plan):
+        say(change)
+    async for warning in strays(client, before, plan):
+        warn(warning)
     if order.take_over:
         await takeover.replace_kueue(client, plan, found, say, try_image=runs_pods)
         if await client.get(DEFINITIONS, RAY_SERVICES.qualified_name):
@@ -94,14 +96,6 @@ def _as_sized(plan: Plan, present: Deployed | None) -> Choices:
         choices.replicas = present.spec.replicas or choices.replicas
         choices.resources = present.spec.template.spec.containers[0].resources or choices.resources
     return choices
-
-
-async def _warn_of_strays(client: Client, plan: Plan, warn: Say) -> None:
-    off = {(each.group, each.kind) for family, mode in plan.families.items() if mode == "off" for each in family.jobs}
-    if off and await client.get(DEFINITIONS, WORKLOADS.qualified_name):
-        owners = (each.metadata.controller for each in await client.objects(WORKLOADS) if not each.finished)
-        for kind, count in Counter(each.kind for each in owners if each and group_kind(each) in off).items():
-            warn(f"{kind} is off, but still has Workloads ({count}). They take quota until their jobs are deleted.")
 
 
 async def _refuse_rivals(client: Client, plan: Plan, found: Survey, *, take_over: bool) -> None:

@@ -4,7 +4,6 @@ Each step can be repeated, and none needs the operator or the manifests, however
 """
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -15,10 +14,11 @@ from roadstead.api.kueue.names import ADMISSION_GATE, GROUP_WORKLOAD_ANNOTATION,
 from roadstead.api.kueue.workload import WORKLOADS
 from roadstead.api.meta import Object, Resource
 from roadstead.errors import RoadsteadError
+from roadstead.installation.changes import installed_plan
 from roadstead.installation.manifests import RBAC
 from roadstead.installation.names import NAME, SELECTOR
-from roadstead.installation.plan import DEFAULTS, Plan, make_plan
-from roadstead.installation.survey import DEPLOYED, Survey, configuration_of, survey
+from roadstead.installation.plan import Plan, make_plan
+from roadstead.installation.survey import DEPLOYED, Survey, survey
 from roadstead.installation.waiting import Say, gone
 from roadstead.kube.api_services import Registration
 from roadstead.kube.authority import SECRET_NAME, SECRETS
@@ -93,9 +93,7 @@ async def uninstall(client: Client, namespace: str, say: Say) -> None:
 async def _as_installed(client: Client, found: Survey) -> Plan:
     """If the Deployment is gone, as after `helm uninstall`, the CRDs still say where it was."""
     if ours := found.ours:
-        with suppress(RoadsteadError):  # A configuration that is wrong must not keep it installed.
-            return make_plan(await configuration_of(client, ours) or DEFAULTS, ours.metadata.namespace)
-        return make_plan(namespace=ours.metadata.namespace)
+        return await installed_plan(client, ours)
     definitions = [await client.get(DEFINITIONS, kind.resource.qualified_name) for kind in KUEUE_KINDS]
     services = (_converter(each).get("service", {}) for each in definitions if each)
     return make_plan(namespace=next((each["namespace"] for each in services if each.get("name") == NAME), ""))
