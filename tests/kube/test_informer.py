@@ -52,6 +52,19 @@ async def catch_up(informer, maps):
     informer.history[:] = [each for each in informer.history if each[0] != "marker"]
 
 
+async def test_an_heir_lists_nothing_and_misses_nothing(follow, maps, client, proxy, spawn, monkeypatch):
+    monkeypatch.setattr(informer_module, "HEIRS_PAUSE", 0)
+    await maps.put("kept"), await maps.put("gone")
+    heir = Informer(client, maps.resource)
+    heir.inherit(await follow(maps.resource))
+    await maps.delete("gone"), await maps.put("new")
+    assert names(heir) == ["gone", "kept"]
+    lists = len(proxy.requests("GET", "/configmaps$"))
+    spawn(heir.run())
+    await eventually_async(lambda: heir.live and names(heir) == ["kept", "new"])
+    assert len(proxy.requests("GET", "/configmaps$")) == lists == 1
+
+
 async def test_it_lists_then_follows_additions_changes_and_deletions(follow, maps):
     first = await maps.put("a", n="1")
     informer = await follow(maps.resource)

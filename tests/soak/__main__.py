@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from roadstead.local.programs import find_programs
+from roadstead.operator.memory import collect_garbage_seldom
 from tests.soak.rig import Failure
 from tests.soak.run import soak
 from tests.support.cluster import run_to_completion
@@ -24,6 +25,7 @@ def main():
     folder = Path(tempfile.mkdtemp(prefix="roadstead-soak-"))
     logging.basicConfig(filename=folder / "simulator.log")
     print(f"Seed {options.seed}, {options.minutes:g} minutes, in {folder}", flush=True)
+    collect_garbage_seldom()  # Every request passes through this process, so its pauses would count as the operator's.
     try:
         outcome = soak(run_to_completion(find_programs()), folder, seed=options.seed, seconds=60 * options.minutes)
     except Failure as failure:

@@ -36,6 +36,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 import aiohttp
+import uvloop
 import yaml
 from aiohttp import web
 from yarl import URL
@@ -136,7 +137,7 @@ class Proxy:
         self._run(cut())
 
     def __enter__(self):
-        self._loop = asyncio.new_event_loop()
+        self._loop = uvloop.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="proxy", daemon=True)
         self._thread.start()
         self.server = f"https://127.0.0.1:{self._run(self._start())}"

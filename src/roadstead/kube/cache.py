@@ -96,6 +96,12 @@ class Cache:
     def of_kind(self, group: str, kind: str) -> list[Informer[Any]]:
         return [each for of, each in self._informers.items() if of.kind == kind and of.group == group]
 
+    def inherit_definitions(self, other: "Cache") -> None:
+        """Before `run`. CRDs are slow to list. That one is missing would end Workloads, so that is checked anew."""
+        for resource, informer in self._informers.items():
+            if resource.kind == DEFINITIONS.kind and (known := other.find(resource)) and not known.empty:
+                informer.inherit(known)
+
     async def run(self) -> None:
         running: dict[Informer[Any], tuple[str, asyncio.Task[None]]] = {}
         async with asyncio.TaskGroup() as group:

@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 WATCH_SECONDS = 120, 240
 """The server is asked to end each watch within this range, which bounds how long a dead connection goes unnoticed."""
 MAX_PAUSE = 5.0
+HEIRS_PAUSE = 2.0
+"""Each watch needs a new connection. One that has inherited its objects lets those that must list go first."""
 
 
 class Informer(Store[ObjectT]):
@@ -38,11 +40,21 @@ class Informer(Store[ObjectT]):
         self._served = resource
         self._announced = False
         self._position = 0  # every change up to this version has been seen
+        self._inherited = False
+
+    def inherit(self, other: "Informer[ObjectT]") -> None:
+        """Before `run`, which then watches from where `other` has got to, with no list. Until then, it lags as much."""
+        for each in other:
+            self.put(each.key, each)
+        self._position, self._inherited = other._position, True
 
     async def run(self, version: str = "") -> None:
         """To be run again in another `version`, it need not be cleared: the objects are the same."""
         self._served, self._announced = replace(self.resource, version=version or self.resource.version), False
-        pause, must_list = 0.0, True
+        pause, must_list, self._inherited = 0.0, not self._inherited, False
+        if not must_list:
+            self._announce()
+            await asyncio.sleep(HEIRS_PAUSE)
         while True:
             position, least_pause = self._position, 0.0
             try:
@@ -102,6 +114,9 @@ class Informer(Store[ObjectT]):
             elif found:
                 self._advance(found)
         self._position, self.failure = position, None
+        self._announce()
+
+    def _announce(self) -> None:
         if not (self.live and self._announced):
             self.live = self._announced = True
             for notify in self.on_live:

@@ -4,8 +4,9 @@ import asyncio
 import gc
 import logging
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any
 
 from roadstead.api.duration import parse_duration
 from roadstead.api.kueue import visibility
@@ -14,8 +15,10 @@ from roadstead.api.meta import Object, ObjectMeta
 from roadstead.api.openapi import DOCUMENTS, TemplateSchema
 from roadstead.api.pods import PODS
 from roadstead.kube.access import Access
+from roadstead.kube.admission import Hook
 from roadstead.kube.aggregation import AggregatedApi
 from roadstead.kube.api_services import Registration
+from roadstead.kube.cache import Cache
 from roadstead.kube.client import Client
 from roadstead.kube.crds import install_crds
 from roadstead.kube.election import Election, Terms
@@ -60,6 +63,7 @@ class Startup:
         self._answering = asyncio.TaskGroup()  # what the webhooks need, which outlasts the Lease
         self._leading = asyncio.TaskGroup()
         self._standing_by: asyncio.Task[None] | None = None
+        self._standby_cache: Cache | None = None
         self._ready = False
 
     async def run(self) -> None:
@@ -128,6 +132,7 @@ class Startup:
         async with asyncio.TaskGroup() as group:
             group.create_task(standby.cache.run())
             await standby.cache.filled()
+            self._standby_cache = standby.cache
             webhooks.server.serve(standby.hooks)
             await webhooks.await_leader()
             self._be_ready()
@@ -152,47 +157,64 @@ class Startup:
                 await self._election.resign()
 
     async def _lead(self, templates: TemplateSchema) -> None:
-        await self._registration.withdraw()  # What a killed process has left.
+        withdrawn = self._leading.create_task(self._registration.withdraw())  # What a killed process has left.
         if self._webhooks:
-            await self._operate_with_webhooks(self._webhooks, templates)
+            begin = self._succeed if self._ready else self._begin_with_webhooks
+            await begin(self._webhooks, self._operator.hooks(templates))
+            await self._webhooks.conversion.cached()  # Admission need not wait for v1beta1.
+            if self._standing_by:
+                self._standing_by = self._standby_cache = None
+                gc.collect()  # Its cache is a web of cycles, which would stay for long.
         else:
             self._answering.create_task(self._operator.cache.run())
             await self._operator.cache.filled()
             self._operate()
         await self._operator.furnish(local=self._local)
+        await withdrawn
         if server := self._settings.visibility_server:
             await self._serve_visibility(server)
         elif dead := ", ".join(await persistently(self._registration.dead)):
             log.warning("An APIService that does not answer keeps namespaces from going; delete it: %s.", dead)
 
-    async def _operate_with_webhooks(self, webhooks: Webhooks, templates: TemplateSchema) -> None:
+    async def _succeed(self, webhooks: Webhooks, hooks: Sequence[Hook[Any]]) -> None:
+        """The leader before has seen calls arrive. Nobody admits now, so that waits for the cache and nothing else."""
+        if self._standby_cache:
+            self._operator.cache.inherit_definitions(self._standby_cache)
+        self._read(webhooks)
+        await self._filled()
+        self._operate()
+        await persistently(lambda: webhooks.register(hooks, reached_before=True))
+
+    async def _begin_with_webhooks(self, webhooks: Webhooks, hooks: Sequence[Hook[Any]]) -> None:
         """Conversion comes first: what an old Kueue stored as v1beta1 cannot be listed without it."""
-        cache, hooks, conversion = self._operator.cache, self._operator.hooks(templates), webhooks.conversion
-        reached_before, needs_ready = self._ready, webhooks.server.endpoint.needs_ready
+        conversion, needs_ready = webhooks.conversion, webhooks.server.endpoint.needs_ready
         await persistently(conversion.point)
         if self._local:
             await install_crds(self._client, crds(self._settings), webhooks.server.conversion_config)
-        if not (reached_before or needs_ready):
+        if not needs_ready:
             await persistently(conversion.reached)
-        self._leading.create_task(conversion.keep())
-        self._answering.create_task(cache.run())
-        if needs_ready and not reached_before:
+        self._read(webhooks)
+        if needs_ready:
             # No call can arrive before we say that we are ready, so all that needs no call is done before that.
             with suppress(TimeoutError):
                 async with asyncio.timeout(HEAD_START):
-                    await cache.filled()
+                    await self._operator.cache.filled()
                 await persistently(lambda: webhooks.registry.announce(hooks))
             self._probes.hindrance = ""
             await persistently(conversion.reached)
-        await cache.filled()
+        await self._filled()
+        await persistently(lambda: webhooks.register(hooks, reached_before=False))
+        self._operate()
+
+    def _read(self, webhooks: Webhooks) -> None:
+        self._leading.create_task(webhooks.conversion.keep())
+        self._answering.create_task(self._operator.cache.run())
+
+    async def _filled(self) -> None:
+        """From then on, the standby's cache is not needed."""
+        await self._operator.cache.filled()
         if self._standing_by:
             self._standing_by.cancel()
-        await persistently(lambda: webhooks.register(hooks, reached_before=reached_before))
-        self._operate()  # Admission need not wait for v1beta1.
-        await conversion.cached()
-        if self._standing_by:
-            self._standing_by = None
-            gc.collect()  # Its cache is a web of cycles, which would stay for long.
 
     def _operate(self) -> None:
         self._leading.create_task(self._operator.run())

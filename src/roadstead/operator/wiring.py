@@ -35,7 +35,7 @@ from roadstead.queueing.workloads.wiring import workload_controllers
 
 
 class Standby:
-    """As much of an operator as answers hooks. Its cache lags, so a replica that comes to lead reads all anew."""
+    """As much of an operator as answers hooks. Its cache lags, so a new leader reads all but CRDs anew."""
 
     def __init__(self, client: Client, settings: Configuration, templates: TemplateSchema) -> None:
         self.cache = Cache(client)
