@@ -7,6 +7,7 @@ not pass unseen. The leader adds the real hooks, and opens the gates once the AP
 import asyncio
 import hashlib
 import json
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
@@ -127,15 +128,13 @@ class HookRegistry:
 
     async def await_calls(self, attempt: Callable[[], Awaitable[str]]) -> None:
         """Repeat `attempt`, which should make the API server call us, until it has no problem to report."""
-        problem = "it did not answer"
-        try:
-            async with asyncio.timeout(PROBE_SECONDS):
-                while problem := await attempt():
-                    await asyncio.sleep(0.02)
-        except TimeoutError:
-            behind = self._server.endpoint.service
-            way_out = "check the Service" if behind else "--local needs an API server on this machine"
-            raise RoadsteadError(f"The API server cannot reach the webhooks ({problem}); {way_out}.") from None
+        give_up_at = time.monotonic() + PROBE_SECONDS
+        while problem := await attempt():  # One that is slow is waited for: the API server may only be busy.
+            if time.monotonic() > give_up_at:
+                behind = self._server.endpoint.service
+                way_out = "check the Service" if behind else "--local needs an API server on this machine"
+                raise RoadsteadError(f"The API server cannot reach the webhooks ({problem}); {way_out}.")
+            await asyncio.sleep(0.02)
 
     async def _confirm(self, registered: Registered) -> None:
         """A gate is opened by a field that no manifest has, so to apply the manifests again does not shut it."""
