@@ -4,14 +4,14 @@ import pytest
 
 from tests.kinds.lab import Lab
 from tests.support.api import Api
-from tests.support.cluster import run_to_completion
+from tests.support.cluster import start_controllers_without_nodes
 from tests.support.confined import ConfinedOperator
 
 
 @pytest.fixture(scope="package")
 def cluster(control_plane):
     with control_plane() as plane, ConfinedOperator(plane) as operator:
-        run_to_completion(plane.start_controllers())
+        start_controllers_without_nodes(plane)
         plane.operator = operator
         yield plane
 

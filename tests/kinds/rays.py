@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
         if self.command != "GET" and board.refusal:
             status, reply = 400, board.refusal
         elif self.path == "/api/jobs/":
-            board.jobs[body["submission_id"]] = {"status": "RUNNING"}
+            board.jobs.setdefault(body["submission_id"], {"status": "RUNNING"})  # The test may have ended it already.
         elif (found := re.fullmatch("/api/jobs/([^/]+)", self.path)) and self.command == "GET":
             status, reply = (200, board.jobs[found[1]]) if found[1] in board.jobs else (404, "unknown")
         elif self.command == "PUT":

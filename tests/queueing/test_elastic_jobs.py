@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.api import Api, Refused
+from tests.support.cluster import start_controllers_without_nodes
 from tests.support.history import History
 from tests.support.team import K, Team, holds, says, set_condition, template
 from tests.support.waiting import eventually
@@ -13,7 +14,8 @@ SLOW = "example.com/slow"
 
 @pytest.fixture(scope="module")
 def plane(control_plane):
-    with control_plane(controllers=True, disable_admission=["ServiceAccount"]) as started:
+    with control_plane(disable_admission=["ServiceAccount"]) as started:
+        start_controllers_without_nodes(started)
         yield started
 
 

@@ -14,7 +14,7 @@ from roadstead.local.simulator import simulate_fleet
 from tests.cli.commands import Roadstead
 from tests.queueing.pods import MANAGED, QUEUE, PodTeam, counts, gates, held, owned_by
 from tests.support.api import Api, Refused
-from tests.support.cluster import run_to_completion
+from tests.support.cluster import start_controllers_without_nodes
 from tests.support.history import History
 from tests.support.operator import Operator
 from tests.support.shared import shared
@@ -29,7 +29,7 @@ both_policies = pytest.mark.parametrize("policy", ["OrderedReady", "Parallel"])
 @pytest.fixture(scope="module")
 def plane(control_plane):
     with control_plane() as plane, Operator(plane.kubeconfig):
-        run_to_completion(plane.start_controllers())  # After the CRDs, or garbage would lie for half a minute.
+        start_controllers_without_nodes(plane)  # After the CRDs, or garbage would lie for half a minute.
         loop, ready = asyncio.new_event_loop(), asyncio.Event()
         kubelets = loop.create_task(simulate_fleet(plane.kubeconfig, parse_fleet("racks=1,nodes=2"), ready))
         thread = threading.Thread(target=loop.run_until_complete, args=[asyncio.wait([kubelets])])

@@ -15,6 +15,11 @@ def run_to_completion(coroutine):
         return thread.submit(asyncio.run, coroutine).result()
 
 
+def start_controllers_without_nodes(plane):
+    """Every 20 s, the pod collector would fail the unbound pods that a test holds while they terminate."""
+    run_to_completion(plane.start_controllers(without=["pod-garbage-collector-controller"]))
+
+
 @contextmanager
 def running_control_plane(programs, *, controllers=False, folder=None, **options):
     """A started `ControlPlane`, in a temporary folder unless one is given."""

@@ -113,7 +113,7 @@ class ControlPlane:
         write_private(self.internal_kubeconfig, kubeconfig)
         write_private(self.kubeconfig, kubeconfig)
 
-    async def start_controllers(self) -> None:
+    async def start_controllers(self, *, without: Sequence[str] = ()) -> None:
         """Start kube-controller-manager and kube-scheduler, and return once pods can be created.
 
         The garbage collector looks for new kinds only every 30 seconds, so install CRDs before this where possible.
@@ -133,6 +133,7 @@ class ControlPlane:
             "--cluster-signing-key-file=../pki/ca.key",
             "--flex-volume-plugin-dir=volume-plugins",
             f"--node-monitor-grace-period={NODE_GRACE_SECONDS}s",
+            "--controllers=*" + "".join(f",-{each}" for each in without),
         )
         await self._wait_for(manager, "/api/v1/namespaces/default/serviceaccounts/default")
 
