@@ -115,6 +115,20 @@ async def test_a_registration_that_is_deleted_or_edited_is_mended(plane):
         await eventually_async(lambda: api.get(API_SERVICE))
 
 
+async def test_a_registration_that_goes_while_it_is_tried_is_made_again(plane, monkeypatch, caplog):
+    api, register, deleted = Api(plane.kubeconfig), Registration.register, []
+
+    async def undone_once(*arguments):
+        ours = await register(*arguments)
+        if not deleted:
+            deleted.append(api.delete(API_SERVICE))
+        return ours
+
+    monkeypatch.setattr(Registration, "register", undone_once)
+    async with served(plane.kubeconfig, Endpoint("127.0.0.1", 0)):
+        assert deleted and api.get(API_SERVICE) and "Not serving" not in caplog.text
+
+
 async def test_what_the_api_server_cannot_reach_does_not_stay_registered(plane, monkeypatch, caplog):
     monkeypatch.setattr(aggregation, "PROBE_SECONDS", 1)
     async with served(plane.kubeconfig, Endpoint("127.0.0.1", 0, "absent", "default")):

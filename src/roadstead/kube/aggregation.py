@@ -101,23 +101,24 @@ class AggregatedApi:
                 "nothing would tell the API server's requests from forged ones; start kube-apiserver with the"
                 " --requestheader-* and --proxy-client-* flags."
             )
-        ours = await self._registration.register(self._endpoint, self._authority.certificate_pem)
-        for version in ours:
-            await self._probe(version)
+        ours = await self._reached()
         taken = ", ".join(name for version, name in self._registration.names.items() if version not in ours)
         self._warn(taken and f"An APIService that is not Roadstead's is left as it is; if unused, delete it: {taken}.")
 
-    async def _probe(self, version: str) -> None:
+    async def _reached(self) -> list[str]:
+        """Our versions, once each answers. Every try registers anew: somebody may have undone that meanwhile."""
         problem = "it did not answer"
         try:
             async with asyncio.timeout(PROBE_SECONDS):
                 while True:
+                    ours = await self._registration.register(self._endpoint, self._authority.certificate_pem)
                     try:
-                        await self._client.request("GET", f"/apis/{self._registration.group}/{version}")
-                        return
+                        for version in ours:
+                            await self._client.request("GET", f"/apis/{self._registration.group}/{version}")
+                        return ours
                     except ApiError as error:
                         problem = error.message
-                    await asyncio.sleep(0.05)
+                    await asyncio.sleep(0.1)
         except TimeoutError:
             way = f"the Service {self._endpoint.service}" if self._endpoint.service else self._keys
             raise _NotReached(
