@@ -1,6 +1,7 @@
 import asyncio
 import json
 import socket
+import time
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -237,10 +238,20 @@ async def test_a_port_in_use_is_reported(admin):
                 pass
 
 
-async def test_a_server_that_is_leaving_ends_each_connection_with_its_answer():
+async def test_a_server_that_is_leaving_stays_while_it_is_called_and_ends_each_connection_with_its_answer():
     server = WebhookServer(LOOPBACK, new_trust())
     question = {"request": {"uid": "1", "desiredAPIVersion": "a/v1", "objects": []}}
     async with server.serving() as address, aiohttp.ClientSession() as session:
-        for server.leaving, said in ((False, None), (True, "close")):
+
+        async def connection():
             async with session.post(f"https://{address}/convert", json=question, ssl=False) as answer:
-                assert (answer.status, answer.headers.get("Connection")) == (200, said)
+                assert answer.status == 200
+                return answer.headers.get("Connection")
+
+        assert await connection() is None
+        draining, began = asyncio.create_task(server.drain(quiet=2)), time.monotonic()
+        while time.monotonic() < began + 2.5:
+            assert await connection() == "close"
+            await asyncio.sleep(0.05)
+        assert not draining.done()
+        await draining

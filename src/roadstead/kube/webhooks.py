@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 import msgspec
@@ -62,8 +62,8 @@ class WebhookServer:
         self.signer = trust.authority
         """Whose certificate it shows. After a renewal, that follows only once the API server has been told."""
         self.hooks: Sequence[Hook[Any]] = ()
-        self.leaving = False
-        """Then each answer ends its connection. One that was kept could be closed under the API server's next call."""
+        self._leaving = False
+        self._called = asyncio.Event()
         self._can_wait = can_wait
         self._converters = {(kind.resource.group, kind.resource.kind): Converter(kind) for kind in kinds}
         self._port = endpoint.port
@@ -92,6 +92,18 @@ class WebhookServer:
         self.signer = authority
         server_tls(authority, self.endpoint.server_name, self._tls)
 
+    async def drain(self, quiet: float) -> None:
+        """Until no call has been answered for `quiet` seconds: a Service may be slow to learn that we are leaving.
+
+        From now on each answer ends its connection. One that was kept could be closed under the API server's next call.
+        """
+        self._leaving = True
+        with suppress(TimeoutError):
+            while True:
+                self._called.clear()
+                async with asyncio.timeout(quiet):
+                    await self._called.wait()
+
     @property
     def conversion_config(self) -> Json:
         """The `clientConfig` for a CRD, once the server is serving."""
@@ -107,7 +119,8 @@ class WebhookServer:
     @web.middleware
     async def _part(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         response = await handler(request)
-        if self.leaving:
+        if self._leaving:
+            self._called.set()
             response.force_close()
         return response
 

@@ -38,8 +38,8 @@ log = logging.getLogger(__name__)
 READY = "roadstead is ready"
 HEAD_START = 30.0
 """Seconds to wait for the cache behind a Service that needs readiness. It may be waiting for conversion."""
-LINGER = 5.0
-"""Seconds for which the webhooks are still answered after a signal, until the Service has stopped sending calls."""
+QUIET, LINGER = 5.0, 20.0
+"""After a signal the webhooks are answered until none was called for `QUIET` seconds, but for `LINGER` at most."""
 
 
 class Startup:
@@ -110,8 +110,9 @@ class Startup:
         except asyncio.CancelledError:
             self._probes.hindrance = "stopping"
             if self._ready and self._webhooks and self._webhooks.server.endpoint.needs_ready:
-                self._webhooks.server.leaving = True
-                await asyncio.sleep(LINGER)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(LINGER):
+                        await self._webhooks.server.drain(QUIET)
             raise
 
     # As a standby.
