@@ -52,8 +52,10 @@ class Dependencies:
         catalog.workloads.on_change(self._workload_changed)
 
     def awaited(self, workload: Workload) -> list[tuple[Dependency, Workload | None]]:
+        if not (unnoted := _unnoted(workload)):
+            return []
         seen, namespace = self._seen.get(workload.metadata.uid, ()), workload.metadata.namespace
-        found = ((each, self._catalog.current(namespace, each.job)) for each in _unnoted(workload) if each not in seen)
+        found = ((each, self._catalog.current(namespace, each.job)) for each in unnoted if each not in seen)
         return [(dependency, other) for dependency, other in found if not _meets(other, dependency)]
 
     def hindrance(self, workload: Workload) -> Hindrance | None:

@@ -68,13 +68,11 @@ class Round:
         first: list[tuple[Queue, Waiter]] = []
         last: list[tuple[Queue, Waiter]] = []
         displaced = {key for claim in self._firm for key in claim.displaced}
-        for queue in list(self.tree.lively):
-            aside, queue.preemption_skips = queue.waitlist.aside, 0
+        for queue in self.tree.lively:
+            aside = queue.waitlist.aside
             first += [(queue, waiter) for waiter in aside.values()]
             if head := queue.waitlist.head():
                 (last if aside or head.request.key in displaced else first).append((queue, head))
-            elif not aside:
-                del self.tree.lively[queue]
         return first, last
 
     def _bid(self, queue: Queue, waiter: Waiter, borrowers: Borrowers) -> Bid:

@@ -255,8 +255,9 @@ class Scheduler:
         self._refresh()
         if self._starting:
             return None
-        for tree in [tree for tree, due in self._alarms.items() if due <= now]:
-            self._stirred[tree] = None
+        for tree, alarm in self._alarms.items():
+            if alarm <= now:
+                self._stirred[tree] = None
         if not self._stirred:
             return None
         tree = next(iter(self._stirred))
@@ -270,21 +271,26 @@ class Scheduler:
 
     def _play(self, tree: Tree, now: float) -> list[Decision]:
         tree.begin_round(now)
-        played = Round(tree, self.rules, now, self._serials)
-        played.play()
+        decisions: list[Decision] = []
+        settled = True
+        if tree.lively or tree.claims:
+            played = Round(tree, self.rules, now, self._serials)
+            played.play()
+            decisions += played.decisions
+            settled = played.settled
+            self.attempts += bool(tree.lively)
+            for holder in played.seated:
+                del self._waiting[holder.key]
+                self._holding[holder.key] = holder
+                self._register(holder)
+                self.ledger.enter(holder.reservation.local_queue, holder.usage)
         tree.end_round()
-        self.attempts += bool(tree.lively)
-        for holder in played.seated:
-            del self._waiting[holder.key]
-            self._holding[holder.key] = holder
-            self._register(holder)
-            self.ledger.enter(holder.reservation.local_queue, holder.usage)
-        if tree.wake_if_due(now, settled=played.settled) or not played.settled:
+        if tree.wake_if_due(now, settled=settled) or not settled:
             self._stirred[tree] = None
         elif tree.unexplained:
             keys, tree.unexplained = tuple(key for key in tree.unexplained if key in self._waiting), {}
-            return [*played.decisions, Explain(keys)]
-        return list(played.decisions)
+            decisions.append(Explain(keys))
+        return decisions
 
     def settle(self, now: float) -> Iterator[Decision]:
         """Play rounds until nothing more happens at `now`."""

@@ -109,6 +109,10 @@ class Tree:
             self.queues[0].waitlist.pass_over(self.queues[0].still_short)
         for queue in self.budgeted:
             queue.purse.advance(queue.policy, now)
+        for queue in list(self.lively):
+            queue.preemption_skips = 0
+            if queue.waitlist.dormant:
+                del self.lively[queue]
 
     def end_round(self) -> None:
         for queue in self.budgeted:
@@ -117,6 +121,8 @@ class Tree:
     def next_due(self) -> float | None:
         if self._resume_at is not None:
             return self._resume_at
-        times = [claim.firm_at for claim in self.claims.values() if not claim.firm]
-        due = min(self.retry_at, math.inf if self._wake_by is None else self._wake_by, *times)
+        due = self.retry_at if self._wake_by is None else min(self.retry_at, self._wake_by)
+        for claim in self.claims.values():
+            if not claim.firm:
+                due = min(due, claim.firm_at)
         return due if due < math.inf else None

@@ -83,7 +83,14 @@ class Waitlist:
     def usage_of(self, local_queue: str) -> float:
         return self._score(local_queue) if self._score else 0
 
+    @property
+    def dormant(self) -> bool:
+        """Nobody is to be tried before the next wake-up."""
+        return not (self._fronts or self.aside)
+
     def head(self) -> Waiter | None:
+        if not (self._score or self.favourite):
+            return self._waiters[self._fronts[""][0][-1]] if self._fronts else None
         heads = [self._waiters[fronts[0][-1]] for fronts in self._fronts.values()]
         if self.favourite and self.favourite.batch and not self.favourite.batch.parked:
             heads.append(self.favourite)
