@@ -140,6 +140,7 @@ def test_a_sidecar_submits_text_as_text_and_its_jobs_failure_is_the_rayjobs(team
     assert (status.get("jobStatus"), text in status["message"]) == ("FAILED", True), status
 
 
+@pytest.mark.thorough
 def test_a_queued_service_answers_every_request_while_its_cluster_is_replaced(team):
     team.queue(cpu=2)
     config = "applications: [{name: greeter, import_path: 'greeter:app'}]"
