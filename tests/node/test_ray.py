@@ -62,9 +62,8 @@ def test_a_queued_job_runs_tasks_on_a_head_and_a_worker_and_then_its_cluster_and
     team.uses(0, "laptop")
 
 
-@pytest.mark.parametrize(
-    ("crd", "autoscaler"), [("v1", "v2"), pytest.param("v1alpha1", "v1", marks=pytest.mark.thorough)]
-)
+@pytest.mark.thorough
+@pytest.mark.parametrize(("crd", "autoscaler"), [("v1", "v2"), ("v1alpha1", "v1")])
 def test_rays_autoscaler_grows_a_cluster_into_its_quota_and_shrinks_it_again(team, crd, autoscaler):
     team.queue(cpu=4)
     env = {"AUTOSCALER_UPDATE_INTERVAL_S": "1"} | ({"KUBERAY_CRD_VER": crd} if crd != "v1" else {})
