@@ -13,9 +13,8 @@ from tests.support.kubectl import Kubectl
 settings.register_profile("seeded", derandomize=True, deadline=None, suppress_health_check=[HealthCheck.too_slow])
 settings.load_profile("seeded")
 
-# Dozens of API servers start during a run. With more memory, they spend less of the machine on collecting garbage,
-# and with one thread each, less on threads that look for work.
-os.environ.update(GOGC="400", GOMEMLIMIT="800MiB", GOMAXPROCS="1")
+# Dozens of API servers start during a run. With more memory, they spend less of the machine on collecting garbage.
+os.environ.update(GOGC="400", GOMEMLIMIT="800MiB")
 
 # Real Ray and torch take minutes and most of two cores. So they go first, and one after another.
 HEAVY = {Path(__file__).parent / f"node/test_{name}.py" for name in ("codeflare", "distributed", "ray", "training")}

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import roadstead
-from roadstead.local.control_plane import GO_TUNING
 from tests.support.api import Api
 from tests.support.kubectl import Kubectl
 from tests.support.team import Team, holds
@@ -30,7 +29,7 @@ class Laptop:
         needed = sys.base_prefix, sys.prefix, Path(roadstead.__file__).parents[1], tools.parent, venv, home
         self._prefix = without_root(*needed)
         self._env = {"HOME": str(home), "PATH": f"{venv}/bin:/usr/bin:/bin", "ROADSTEAD_BIN_DIR": str(tools)}
-        self._env |= {name: os.environ[name] for name in ("PYTHONPATH", *GO_TUNING) if name in os.environ}
+        self._env |= {name: os.environ[name] for name in ("PYTHONPATH", "GOGC", "GOMEMLIMIT") if name in os.environ}
         hand_over(home)
 
     def start(self, *arguments, through=()):

@@ -21,7 +21,6 @@ from roadstead.local.programs import Programs
 
 START_TIMEOUT = 120
 NODE_GRACE_SECONDS = 300
-GO_TUNING = "GOGC", "GOMEMLIMIT", "GOMAXPROCS"
 _PORT_ATTEMPTS = 5
 SERVICE_RANGE, _SERVICE_IP = "10.96.0.0/16", "10.96.0.1"
 
@@ -230,7 +229,7 @@ class ControlPlane:
     def _spawn(self, program: Path, *flags: str) -> Process:
         # Little of the user's environment goes along: ETCD_* would override flags, KUBERNETES_* name another cluster.
         env = {"ETCD_UNSUPPORTED_ARCH": "arm64"} if platform.machine() in ("aarch64", "arm64") else {}
-        env |= {name: os.environ[name] for name in GO_TUNING if name in os.environ}
+        env |= {name: os.environ[name] for name in ("GOGC", "GOMEMLIMIT") if name in os.environ}
         process = Process(program.name, [program, *flags], self.logs / f"{program.name}.log", cwd=self._run, env=env)
         self.processes.append(process)
         return process
