@@ -57,7 +57,7 @@ class Queue(Node):
 
     def still_short(self, request: Request, obstacles: tuple[Obstacle, ...]) -> bool:
         """Whether a request is sure to meet the same obstacles again, given that it cannot preempt."""
-        for each in obstacles:  # A forecast asks this a dozen times for each job, and `all` takes twice as long.
+        for each in obstacles:  # A forecast asks this a dozen times for each job, and `all` is slower.
             if not isinstance(each, InUse) or self.account(each.pool).has_room(each.needed):
                 return False
         return bool(obstacles) and len(request.pod_sets) == 1 and not request.replaces
