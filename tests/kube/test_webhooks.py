@@ -249,9 +249,12 @@ async def test_a_server_that_is_leaving_stays_while_it_is_called_and_ends_each_c
                 return answer.headers.get("Connection")
 
         assert await connection() is None
-        draining, began = asyncio.create_task(server.drain(quiet=2)), time.monotonic()
-        while time.monotonic() < began + 2.5:
-            assert await connection() == "close"
+        draining, called_in_time = asyncio.create_task(server.drain(quiet=0.5)), time.monotonic()
+        for _ in range(5):
             await asyncio.sleep(0.05)
-        assert not draining.done()
+            called = time.monotonic()
+            assert await connection() == "close"
+            if not draining.done():
+                called_in_time = called
         await draining
+        assert time.monotonic() > called_in_time + 0.49

@@ -145,7 +145,7 @@ def kube_proxy(port, is_ready):
             server.shutdown()
 
 
-def test_behind_a_service_that_waits_for_readiness_it_starts_and_is_not_ready_too_early(plane):
+def test_behind_a_service_it_is_not_ready_too_early_and_does_not_leave_too_early_when_it_fails(plane):
     api, webhook, health = Api(plane.kubeconfig), free_port(), f"127.0.0.1:{free_port()}"
     with Operator(plane.kubeconfig, options=["--log-format=text", "--log-level=warning"]) as installer:
         team = Team(api)
@@ -169,5 +169,13 @@ def test_behind_a_service_that_waits_for_readiness_it_starts_and_is_not_ready_to
             eventually(lambda: operator.ready)
             with pytest.raises(Refused, match="cannot be negative"):
                 team.queue(cpu=-1)
+
+            (lease,) = api.list("Lease", home.namespace)
+            api.patch(lease, {"spec": {"holderIdentity": "another"}})
+            eventually(lambda: not is_ready())
+            operator.process.terminate()  # A pod that is not ready is the first to be replaced.
+            for _ in range(20):
+                assert fetch(f"https://127.0.0.1:{webhook}/convert").status == 405
+            assert operator.process.wait(60) == 1 and "could not be renewed in time" in operator.log
         finally:
             operator.kill()

@@ -93,7 +93,7 @@ class WebhookServer:
         server_tls(authority, self.endpoint.server_name, self._tls)
 
     async def drain(self, quiet: float) -> None:
-        """Until no call has been answered for `quiet` seconds: a Service may be slow to learn that we are leaving.
+        """Until no call has come for `quiet` seconds: a Service may be slow to learn that we are leaving.
 
         From now on each answer ends its connection. One that was kept could be closed under the API server's next call.
         """
@@ -118,9 +118,9 @@ class WebhookServer:
 
     @web.middleware
     async def _part(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        self._called.set()
         response = await handler(request)
         if self._leaving:
-            self._called.set()
             response.force_close()
         return response
 

@@ -13,6 +13,8 @@ class Probes:
     def __init__(self, settings: Health) -> None:
         self.hindrance = "starting"
         """Why it is not ready; empty if it is."""
+        self.passed = False
+        """Whether it has ever answered that it is ready."""
         self._settings = settings
 
     def serving(self, address: Address) -> AbstractAsyncContextManager[Address]:
@@ -25,5 +27,6 @@ class Probes:
         if name == self._settings.liveness_endpoint_name.strip("/"):
             return web.Response(text="ok")
         if name == self._settings.readiness_endpoint_name.strip("/"):
+            self.passed |= not self.hindrance
             return web.Response(text=self.hindrance or "ok", status=503 if self.hindrance else 200)
         raise web.HTTPNotFound

@@ -39,7 +39,7 @@ READY = "roadstead is ready"
 HEAD_START = 30.0
 """Seconds to wait for the cache behind a Service that needs readiness. It may be waiting for conversion."""
 QUIET, LINGER = 5.0, 20.0
-"""After a signal the webhooks are answered until none was called for `QUIET` seconds, but for `LINGER` at most."""
+"""On the way out, webhooks are answered until none was called for `QUIET` seconds, but for `LINGER` at most."""
 
 
 class Startup:
@@ -105,15 +105,25 @@ class Startup:
 
     @asynccontextmanager
     async def _lingering(self) -> AsyncIterator[None]:
+        """Whether a signal or a failure ends this replica, its Service goes on sending calls for a while."""
         try:
             yield
         except asyncio.CancelledError:
-            self._probes.hindrance = "stopping"
-            if self._ready and self._webhooks and self._webhooks.server.endpoint.needs_ready:
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(LINGER):
-                        await self._webhooks.server.drain(QUIET)
+            await self._linger()
             raise
+        except Exception:
+            try:
+                await self._linger()
+            except asyncio.CancelledError:  # As ever, only a second signal is a reason to hurry.
+                await self._linger()
+            raise
+
+    async def _linger(self) -> None:
+        self._probes.hindrance = "stopping"
+        if (self._ready or self._probes.passed) and self._webhooks and self._webhooks.server.endpoint.needs_ready:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(LINGER):
+                    await self._webhooks.server.drain(QUIET)
 
     # As a standby.
 
