@@ -2,9 +2,14 @@
 
 import json
 
+import msgspec
 import pytest
 
+from roadstead.api.pods import Pod
 from roadstead.daily.logs import legible
+from roadstead.daily.tails import Tail
+from roadstead.kube.client import Client
+from roadstead.kube.credentials import find_credentials
 from tests.support.laptop import shell
 from tests.support.team import holds
 from tests.support.waiting import eventually
@@ -43,6 +48,27 @@ def test_a_log_is_followed_from_the_queue_through_a_restart_and_a_new_pod_with_e
     assert "[0] has been restarted (1 in all)." in errors and errors[-1] == "job/work has succeeded."
     states = [each["state"] for each in map(json.loads, watch[1]) if each["name"] == "work"]
     assert states[0] == "Pending" and states.index("Admitted") < states.index("Held") < states.index("Succeeded")
+
+
+async def test_the_run_before_comes_first_though_no_status_tells_of_it_and_no_line_comes_twice(seat):
+    script = "if mkdir /runs/first 2>/dev/null; then seq 3; exit 1; fi; seq 4 9; exec sleep 600"
+    main = shell(script, volumeMounts=[{"name": "runs", "mountPath": "/runs"}])
+    spec = {"containers": [main], "volumes": [{"name": "runs", "emptyDir": {}}], "terminationGracePeriodSeconds": 1}
+    pod = msgspec.convert(seat.team.create("Pod", "again", spec=spec), Pod)
+    eventually(lambda: seat.run("logs", "again", "--no-follow", "--tail=1").stdout.endswith(" 9\n"))
+
+    async def read(tail):
+        given = []
+
+        async def give(lines=(b"|",)):
+            given.extend(lines)
+
+        await tail.read(give, give, follow=False)
+        return b"".join(given)
+
+    async with Client(find_credentials(seat.kubeconfig, None)) as client:
+        whole, end = Tail(client, pod, "main", None), Tail(client, pod, "main", 2)
+        assert [await read(each) for each in (whole, whole, end, end)] == [b"123|456789", b"|", b"|89", b"|"]
 
 
 def test_an_unqueued_job_with_several_containers_on_a_terminal(seat):

@@ -32,10 +32,16 @@ class _Source:
     pod: str
     tail: Tail
     restarts: int = 0
-    """Runs before this one are read."""
+    """So many have been told of."""
     read_at_rest: int | None = None
     """The run that was read to its end."""
     task: asyncio.Task[None] | None = None
+
+    def news_of_restart(self, status: ContainerStatus) -> str:
+        if status.restart_count <= self.restarts:
+            return ""
+        self.restarts = status.restart_count
+        return f"[{self.name}] has been restarted ({self.restarts} in all)."
 
 
 class JobLog:
@@ -123,7 +129,10 @@ class JobLog:
         room = MAX_FOLLOWED - sum(bool(each.task and not each.task.done()) for each in self._sources.values())
         for pod in pods:
             for status in pod.status.containers:
-                if not (source := await self._unread(pod, status)) or (source.task and not source.task.done()):
+                if not (source := await self._unread(pod, status)):
+                    continue
+                if source.task and not source.task.done():  # It may have got to the new run ahead of the status.
+                    await self._say(f"restart of {source.pod} {status.name}", source.news_of_restart(status))
                     continue
                 if (room := room - 1) < 0:
                     return await self._say("room", f"Only {MAX_FOLLOWED} containers are followed at once; see --rank.")
@@ -154,12 +163,9 @@ class JobLog:
         async def peek(unfinished: bytes) -> None:
             await self._remark(f"[{source.name}] {legible(unfinished)}")
 
+        between = partial(self._say, f"restart of {source.pod} {status.name}", source.news_of_restart(status))
         try:
-            if source.restarts < status.restart_count:
-                source.restarts = status.restart_count
-                await source.tail.read(give, previous=True, follow=False)
-                await self._remark(f"[{source.name}] has been restarted ({status.restart_count} in all).")
-            await source.tail.read(give, previous=False, follow=follow and running, peek=peek)
+            await source.tail.read(give, between, follow=follow and running, peek=peek)
             source.read_at_rest = None if running else status.restart_count
         except RequestError as error:
             if isinstance(error, ApiError) and error.status >= 500:

@@ -197,8 +197,12 @@ class Client:
                     yield change
 
     async def stream(self, path: str, query: Mapping[str, str], seconds: float) -> AsyncGenerator[bytes, None]:
-        """The body of a long answer as it comes. Raises `RequestError`, also once `seconds` are over."""
+        """An empty chunk once a long answer has begun, and then its body as it comes.
+
+        Raises `RequestError`, also once `seconds` are over.
+        """
         async with self._open("GET", path, query, None, "json", seconds) as response:
+            yield b""
             async for chunk in response.content.iter_any():
                 yield chunk
 
