@@ -30,7 +30,7 @@ class Roadstead:
         }
 
     @contextmanager
-    def start(self, *arguments, env=None, stdout=subprocess.PIPE):
+    def start(self, *arguments, env=None, stdout=subprocess.PIPE, stderr=subprocess.PIPE):
         """In a process group of its own, as a shell would start it."""
         with subprocess.Popen(
             [sys.executable, "-m", "roadstead", *map(str, arguments)],
@@ -38,7 +38,7 @@ class Roadstead:
             env=self._env | (env or {}),
             stdin=subprocess.DEVNULL,
             stdout=stdout,
-            stderr=subprocess.PIPE,
+            stderr=stderr,
             text=True,
             process_group=0,
             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # even if the tests run in the background

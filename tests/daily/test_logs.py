@@ -1,12 +1,13 @@
 """`roadstead logs` and `jobs --watch`, as things happen."""
 
 import json
+import subprocess
 
 import msgspec
 import pytest
 
 from roadstead.api.pods import Pod
-from roadstead.daily.logs import legible
+from roadstead.daily.container_log import legible
 from roadstead.daily.tails import Tail
 from roadstead.kube.client import Client
 from roadstead.kube.credentials import find_credentials
@@ -50,12 +51,21 @@ def test_a_log_is_followed_from_the_queue_through_a_restart_and_a_new_pod_with_e
     assert states[0] == "Pending" and states.index("Admitted") < states.index("Held") < states.index("Succeeded")
 
 
-async def test_the_run_before_comes_first_though_no_status_tells_of_it_and_no_line_comes_twice(seat):
-    script = "if mkdir /runs/first 2>/dev/null; then seq 3; exit 1; fi; seq 4 9; exec sleep 600"
-    main = shell(script, volumeMounts=[{"name": "runs", "mountPath": "/runs"}])
-    spec = {"containers": [main], "volumes": [{"name": "runs", "emptyDir": {}}], "terminationGracePeriodSeconds": 1}
+async def test_runs_come_in_order_and_each_line_once_though_no_status_tells_of_the_restart(seat):
+    def step(name):
+        (seat.cwd / name).touch()
+
+    script = """after() { until [ -e /steps/$1 ]; do sleep 0.05; done; }
+    if mkdir /steps/first 2>/dev/null; then seq 3; after crash; seq 4 5; exit 7; fi
+    after speak; seq 6 9; exec sleep 600"""
+    main = shell(script, volumeMounts=[{"name": "steps", "mountPath": "/steps"}])
+    volumes = [{"name": "steps", "hostPath": {"path": str(seat.cwd)}}]
+    spec = {"containers": [main], "volumes": volumes, "terminationGracePeriodSeconds": 1}
     pod = msgspec.convert(seat.team.create("Pod", "again", spec=spec), Pod)
-    eventually(lambda: seat.run("logs", "again", "--no-follow", "--tail=1").stdout.endswith(" 9\n"))
+
+    def log(*options):
+        result = seat.run("logs", "again", "--no-follow", *options)
+        return [line.partition(" ")[2] for line in (result.stdout + result.stderr).splitlines()]
 
     async def read(tail):
         given = []
@@ -64,11 +74,36 @@ async def test_the_run_before_comes_first_though_no_status_tells_of_it_and_no_li
             given.extend(lines)
 
         await tail.read(give, give, follow=False)
-        return b"".join(given)
+        return b"".join(given).decode()
 
     async with Client(find_credentials(seat.kubeconfig, None)) as client:
-        whole, end = Tail(client, pod, "main", None), Tail(client, pod, "main", 2)
-        assert [await read(each) for each in (whole, whole, end, end)] == [b"123|456789", b"|", b"|89", b"|"]
+        whole, none, two, silent, late = (Tail(client, pod, "main", lines) for lines in (None, 0, 2, 1, 2))
+        eventually(lambda: log() == ["1", "2", "3"])
+        assert [await read(each) for each in (none, two, two)] == ["|", "|23", "|"]
+        step("crash")
+        eventually(lambda: log("--tail=1") == ["5", "exited with 7", "has been restarted (1 in all)."])
+        assert await read(silent) == "5|"
+        step("speak")
+        eventually(lambda: "9" in log())
+        expected = {whole: "12345|6789", none: "45|6789", two: "45|6789", silent: "|6789", late: "|89"}
+        assert {each: await read(each) for each in expected} == expected
+        assert {await read(each) for each in expected} == {"|"}
+
+
+def test_a_crash_loop_is_told_in_order(seat):
+    main = shell(
+        "echo >> /runs/count; wc -l < /runs/count; exit 7", volumeMounts=[{"name": "runs", "mountPath": "/runs"}]
+    )
+    seat.team.create("Pod", "loop", spec={"containers": [main], "volumes": [{"name": "runs", "emptyDir": {}}]})
+
+    def told():
+        with seat.start("logs", "loop", "--no-follow", stderr=subprocess.STDOUT) as process:
+            lines = [line.strip().partition(" ")[2] for line in process.stdout]
+        assert len(lines) == 5 and lines[4].startswith("CrashLoopBackOff")
+        assert lines[0] == "Its node has not kept the log of its earliest runs."
+        return lines[1:4] in ([f"has been restarted ({n} in all).", f"{n + 1}", "exited with 7"] for n in (1, 2, 3))
+
+    eventually(told)
 
 
 def test_an_unqueued_job_with_several_containers_on_a_terminal(seat):
@@ -82,6 +117,7 @@ def test_an_unqueued_job_with_several_containers_on_a_terminal(seat):
     with seat.on_terminal("logs", "free") as (process, drawn):
         process.wait()
     assert b"\x1b[1mbold" in drawn and b"\x1b]" not in drawn and b"\x1b[2J" not in drawn
+    assert seat("logs", "free", "--rank=0/side") == "[0/side] beside\n"
     assert "No pod has the rank 7; its ranks are: 0." in seat.run("logs", "free", "--rank=7").stderr
     assert "is in no queue" in seat.refusal("hold", seat.team.job("idle", queue=None, suspend=True)["metadata"]["name"])
 

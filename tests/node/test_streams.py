@@ -9,12 +9,14 @@ import ssl
 import subprocess
 import urllib.request
 from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime, timedelta
 
 import aiohttp
 import pytest
 
 from roadstead.kube.credentials import find_credentials
 from tests.support.laptop import container, shell
+from tests.support.waiting import eventually
 
 
 @contextmanager
@@ -43,9 +45,12 @@ def test_logs_can_be_followed_cut_and_stamped(team, shared_laptop):
     team.printed(pod, "go")
     with running(shared_laptop, team, "logs", "talks", "--follow", "--tail=2") as following:
         assert following.stdout.readline() == "3\n"
+        later = datetime.now(UTC).replace(microsecond=0) + timedelta(seconds=1)
+        eventually(lambda: datetime.now(UTC) > later)
         team.attempt("exec", "talks", "--", "touch", "/tmp/on")
         assert (following.stdout.read(), following.wait()) == ("goes on\nend\n", 0)
     assert team.log(pod, tailLines=0) == team.log(pod, sinceTime="2999-01-01T00:00:00Z") == ""
+    assert team.log(pod, sinceTime=f"{later:%Y-%m-%dT%H:%M:%SZ}") == "end\n"  # and no half of a line
     assert team.log(pod, limitBytes=3, sinceSeconds=600) == "1\n2"
     assert re.fullmatch(r"\S+Z goes on\n\S+Z end\n", team.log(pod, timestamps="true", tailLines=2))
     assert "no previous log" in team.attempt("logs", "talks", "--previous").stderr

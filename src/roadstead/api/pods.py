@@ -66,6 +66,14 @@ class ContainerStatus(Model):
     last_state: _ContainerState | None = None
 
     @property
+    def runs(self) -> bool:
+        return bool(self.state and self.state.running is not None)
+
+    @property
+    def waits(self) -> bool:
+        return not (self.runs or (self.state and self.state.terminated))
+
+    @property
     def has_run(self) -> bool:
         return any(each and (each.running is not None or each.terminated) for each in (self.state, self.last_state))
 

@@ -27,14 +27,15 @@ def logs(
     tail: Annotated[
         int | None, typer.Option(min=0, metavar="LINES", help="Start this far from the end of each container's log.")
     ] = None,
-    rank: Annotated[str, typer.Option("--rank", metavar="RANK", help="Only the pod whose lines start with this.")] = "",
+    rank: Annotated[str, typer.Option("--rank", metavar="RANK", help="Only the lines that start with this.")] = "",
     namespace: Namespace = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
 ) -> None:
     """Print the logs of all of a job's pods, each line with its rank, and follow them across restarts."""
+    from roadstead.daily.container_log import legible
     from roadstead.daily.finding import find
-    from roadstead.daily.logs import JobLog, legible
+    from roadstead.daily.logs import JobLog
 
     check_namespace(namespace)
     terminal, colours = sys.stdout.isatty(), dict[str, int]()

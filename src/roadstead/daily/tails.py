@@ -23,7 +23,7 @@ _STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[-+]\d
 
 class Tail:
     def __init__(self, client: Client, pod: Pod, container: str, lines: int | None) -> None:
-        """With `lines`, it starts that far from the end of the present run."""
+        """With `lines`, it starts that far from the end of the latest run that has any."""
         self._client = client
         self._path = path_of(PODS, pod.metadata.namespace, pod.metadata.name, "log")
         self._container = container
@@ -40,19 +40,42 @@ class Tail:
         the present run's log is open, or a restart could come between the two.
         `peek` is now and then shown a line that keeps overwriting itself, as a progress bar does.
         """
-        async with aclosing(self._open(follow=follow)) as present:
+        if self._lines is not None:
+            await self._find_start(give)
+        async with aclosing(self._open(self._lines, follow=follow)) as present:
             await anext(present)
             if self._lines is None:
-                with suppress(ApiError):  # There was none.
-                    async with aclosing(self._open(previous=True)) as previous:
-                        await self._copy(_batches(previous), give)
+                await self._copy_previous(give)
             await between()
             await self._copy(_batches(present, peek if follow else None), give)
 
-    def _open(self, **flags: bool) -> AsyncGenerator[bytes, None]:
+    async def _find_start(self, give: Give) -> None:
+        """The first line given marks the start. If the present run will give none, the mark is found here."""
+        last = await self._last_time(previous=False)
+        if not self._lines:
+            with suppress(ApiError):
+                last = last or await self._last_time(previous=True)
+            self._lines, self._reached = None, (last or -1, math.inf)
+        elif not last:
+            await self._copy_previous(give)
+            self._lines = None
+
+    async def _last_time(self, *, previous: bool) -> int | None:
+        stamp = _STAMP.match(b"".join([chunk async for chunk in self._open(1, previous=previous, limit=64)]))
+        return _nanoseconds(stamp) if stamp else None
+
+    async def _copy_previous(self, give: Give) -> None:
+        with suppress(ApiError):  # There was none.
+            async with aclosing(self._open(self._lines, previous=True)) as previous:
+                await self._copy(_batches(previous), give)
+
+    def _open(self, lines: int | None, limit: int = 0, **flags: bool) -> AsyncGenerator[bytes, None]:
+        """So many `lines` from the end, or else from the second that has been reached. `limit` is in bytes."""
         query = {"container": self._container, "timestamps": "true"} | {name: "true" for name in flags if flags[name]}
-        if self._lines is not None:
-            query["tailLines"] = str(self._lines)
+        if limit:
+            query["limitBytes"] = str(limit)
+        if lines is not None:
+            query["tailLines"] = str(lines)
         elif (time := self._reached[0]) > 0:
             query["sinceTime"] = f"{datetime.fromtimestamp(time // 10**9, UTC):%Y-%m-%dT%H:%M:%SZ}"
         return self._client.stream(self._path, query, STREAM_SECONDS)

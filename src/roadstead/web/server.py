@@ -12,8 +12,9 @@ from pathlib import Path
 from aiohttp import web
 
 from roadstead.api.model import Json
+from roadstead.daily.container_log import legible
 from roadstead.daily.finding import NoSuchJob
-from roadstead.daily.logs import JobLog, legible
+from roadstead.daily.logs import JobLog
 from roadstead.daily.mirror import Mirror
 from roadstead.daily.reader import Forbidden
 from roadstead.errors import RoadsteadError

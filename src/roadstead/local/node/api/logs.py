@@ -41,13 +41,15 @@ def _choose(container: ContainerRun, *, previous: bool) -> Output:
 
 
 async def _text(output: Output, query: Mapping[str, str]) -> AsyncGenerator[bytes, None]:
-    since, stamped, at_start = _since(query), query.get("timestamps") == "true", True
+    since, stamped, at_start, wanted = _since(query), query.get("timestamps") == "true", True, False
     tail: deque[bytearray] | None = deque(maxlen=min(int(query["tailLines"]), 2**31)) if "tailLines" in query else None
     async with aclosing(output.read(follow=query.get("follow") == "true")) as batches:
         async for batch in batches:
             pieces = []
             for record in batch:
-                if record.time >= since:
+                if at_start:  # A line that was written in parts has the time of its first.
+                    wanted = record.time >= since
+                if wanted:
                     piece = (record.time + b" ") * (stamped and at_start) + record.printed
                     if tail is None:
                         pieces.append(piece)
@@ -55,7 +57,7 @@ async def _text(output: Output, query: Mapping[str, str]) -> AsyncGenerator[byte
                         tail.append(bytearray(piece))
                     else:
                         tail[-1] += piece
-                    at_start = record.ends_line
+                at_start = record.ends_line
             if tail is not None and not batch:
                 pieces, tail = list(map(bytes, tail)), None
             yield b"".join(pieces)
