@@ -8,6 +8,12 @@ import threading
 from contextlib import contextmanager
 
 
+def heed_signals():
+    """Tests that run in the background or under nohup would pass on that these are ignored."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Roadstead:
     """Its state folder and its temporary files lie in `home`."""
 
@@ -41,7 +47,7 @@ class Roadstead:
             stderr=stderr,
             text=True,
             process_group=0,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # even if the tests run in the background
+            preexec_fn=heed_signals,
         ) as process:
             try:
                 yield process

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pytest
 
 from roadstead.local.files import cache_home
+from tests.cli.commands import heed_signals
 from tests.support.api import Api
 from tests.support.processes import processes_in
 from tests.support.waiting import eventually
@@ -147,7 +148,7 @@ class Terminal:
             stderr=errors,
             encoding="utf-8",
             process_group=0,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # even if the tests run in the background
+            preexec_fn=heed_signals,
         )
 
 
