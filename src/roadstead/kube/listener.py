@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
+from aiohttp.typedefs import Handler
 
 from roadstead.api.address import Address
 from roadstead.errors import RoadsteadError
@@ -19,7 +20,8 @@ LOOPBACK = "127.0.0.1"
 
 log = logging.getLogger(__name__)
 # Anybody can send what is not HTTP. It is answered with 400, and must not be able to fill the log.
-log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError)))
+_NOT_HTTP = HttpProcessingError, web.RequestPayloadError
+log.addFilter(lambda record: not (record.exc_info and isinstance(record.exc_info[1], _NOT_HTTP)))
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ async def listening(
     app: web.Application, address: Address, tls: ssl.SSLContext | None = None, *, what: str, keys: str
 ) -> AsyncIterator[Address]:
     """Gives the address with the port that was taken. `what` is served, and the configuration's `keys` say where."""
+    app.middlewares.append(_broken_calls)
     runner = web.AppRunner(app, access_log=None, logger=log, shutdown_timeout=1)
     await runner.setup()
     try:
@@ -78,6 +81,19 @@ async def listening(
 
 def log_address(what: str, url: str) -> None:
     log.info("Listening for %s", what, extra={"fields": {"url": url}})
+
+
+@web.middleware
+async def _broken_calls(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A caller may hang up at any point, as the API server does when it stops. That is no error of ours."""
+    try:
+        return await handler(request)
+    except web.RequestPayloadError:
+        raise web.HTTPBadRequest(text="The body is not encoded as its headers say.") from None
+    except OSError:
+        if request.transport is None or request.transport.is_closing():
+            raise web.HTTPBadRequest from None
+        raise
 
 
 def _cause(error: OSError | UnicodeError) -> str:
