@@ -15,10 +15,10 @@ from roadstead.kube.client import Client
 from roadstead.kube.credentials import find_credentials
 from roadstead.kube.front_proxy import CONFIG_MAP
 from roadstead.kube.listener import Endpoint
-from tests.support.api import Api
+from tests.support.api import Api, Refused
 from tests.support.callers import fetch, free_port
 from tests.support.proxy import Proxy
-from tests.support.waiting import eventually_async
+from tests.support.waiting import eventually, eventually_async
 
 PATH = "/apis/mirror.example.com/v1"
 API_SERVICE = {
@@ -118,10 +118,19 @@ async def test_a_registration_that_is_deleted_or_edited_is_mended(plane):
 async def test_a_registration_that_goes_while_it_is_tried_is_made_again(plane, monkeypatch, caplog):
     api, register, deleted = Api(plane.kubeconfig), Registration.register, []
 
+    def status():
+        try:
+            api.raw("GET", PATH)
+        except Refused as refusal:
+            return refusal.status
+        return 200
+
     async def undone_once(*arguments):
         ours = await register(*arguments)
-        if not deleted:
+        if not deleted:  # The API server's routes follow an APIService a moment later, as it comes and as it goes.
+            await asyncio.to_thread(eventually, lambda: status() == 200)
             deleted.append(api.delete(API_SERVICE))
+            await asyncio.to_thread(eventually, lambda: status() == 404)
         return ours
 
     monkeypatch.setattr(Registration, "register", undone_once)
