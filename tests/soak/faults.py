@@ -52,11 +52,11 @@ class Faults:
             raise Failure("A leader that had lost its Lease ended as if all were well.")
 
     def restart_api_server(self):
-        replicas = self._rig.settled()
+        leader, _ = self._rig.settled()
         with self._in_the_dark():
             run_to_completion(self._rig.plane.restart_api_server())
-        # On a busy machine the restart can outlast the Lease, and a new replica has no watch that could expire.
-        self._relisted("/workloads", unless=lambda: all(each.process.poll() is not None for each in replicas))
+        # On a busy machine the restart can outlast the Lease, and a new leader keeps no watch that could expire.
+        self._relisted("/workloads", unless=lambda: leader.process.poll() is not None)
         self._load.probe()
 
     def compact_etcd(self):
