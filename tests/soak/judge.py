@@ -47,6 +47,9 @@ class Judge:
         self.tally = Counter()
         self.breaches = []
         self._reserved, self._live = {}, {}  # by key: the job, and its CPUs
+        self._parallelism = {}  # by the UID of a Job
+        self._wanted = defaultdict(set)  # by the same: the keys of its pods that are neither ending nor surplus
+        self._surplus = set()
 
     @staticmethod
     def wants(key):
@@ -69,6 +72,8 @@ class Judge:
         elif key.startswith("/registry/pods/"):
             breaches = self._pod(job, record, change)
         else:
+            if stored and key.startswith("/registry/jobs/"):
+                self._parallelism[stored["metadata"]["uid"]] = stored["spec"]["parallelism"]
             return
         self.breaches += (f"At revision {change.revision}, of {key}: {each}" for each in breaches)
 
@@ -103,7 +108,7 @@ class Judge:
         pod, was_live = change.stored, self._live.pop(change.key, None)
         phase = pod and pod["status"]["phase"]
         (record.running.add if phase == "Running" else record.running.discard)(change.key)
-        if phase not in ("Pending", "Running") or not pod["spec"].get("nodeName"):
+        if self._is_surplus(change) or phase not in ("Pending", "Running") or not pod["spec"].get("nodeName"):
             return
         self._live[change.key] = job, _cpus(pod["spec"])
         if was_live:
@@ -114,6 +119,26 @@ class Judge:
         # As in Kueue, the quota of a job that is deleted is free at once, while its pods are still stopping.
         counted = [(name, cpus) for name, cpus in self._live.values() if not self.jobs[name].dismissed]
         yield from _overdrafts("live pods use", counted)
+
+    def _is_surplus(self, change):
+        """Kubernetes' Job controller makes a pod again if the answer was lost, and then deletes what is too many."""
+        pod, key = change.stored, change.key
+        if not pod or key in self._surplus:
+            for keys in self._wanted.values():
+                keys.discard(key)
+            return key in self._surplus
+        uid = next((each["uid"] for each in pod["metadata"].get("ownerReferences", ()) if each["kind"] == "Job"), None)
+        if uid not in self._parallelism:
+            return False
+        wanted = self._wanted[uid]
+        if "deletionTimestamp" in pod["metadata"] or pod["status"]["phase"] not in ("Pending", "Running"):
+            wanted.discard(key)
+        elif key in wanted or len(wanted) < self._parallelism[uid]:
+            wanted.add(key)
+        else:
+            self._surplus.add(key)
+            self.tally["surplus pods of Jobs"] += 1
+        return key in self._surplus
 
 
 def queue_of(job):
