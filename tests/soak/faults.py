@@ -63,6 +63,8 @@ class Faults:
         self._rig.settled()
         with self._in_the_dark("/pods|/jobs$"):
             self._rig.store.compact()
+            for path in ("/api/v1/pods", "/apis/batch/v1/jobs"):
+                self._await_etcd(path)
         self._relisted("/pods")
         self._load.probe()
 
@@ -140,6 +142,14 @@ class Faults:
                     return stack.pop_all()
             self._weather(1)
         raise Failure("No pod changes, although the operator is let see all that happens.")
+
+    def _await_etcd(self, path):
+        """While its stream to the API server is full, etcd 3.4.16 lets a compacted watch skip ahead, with no 410.
+
+        A 410 of our own comes through that stream, and so shows that the backlog is gone.
+        """
+        watch = f"{path}?watch=true&resourceVersion=1&timeoutSeconds=1"
+        self._rig.until(f"etcd to catch up on {path}", lambda: b'"code":410' in self._rig.api.raw("GET", watch))
 
     def _relisted(self, path, unless=lambda: False):
         def expired():

@@ -2,7 +2,7 @@ import pytest
 
 from tests.soak.run import soak
 
-SHORT_LEASE = {"leaseDuration": "8s", "renewDeadline": "7s", "retryPeriod": "500ms"}
+SHORT_LEASE = {"leaseDuration": "12s", "renewDeadline": "11s", "retryPeriod": "500ms"}
 
 
 @pytest.mark.timeout(600)
