@@ -13,6 +13,8 @@ from tests.support.cluster import run_to_completion
 WRITES = "POST|PATCH|PUT|DELETE"
 SHARE = 0.1
 """Of the requests, for each of the four ways in which `spoil_requests` does so."""
+CALM = 6
+"""Seconds: the longest that a replica pauses before it watches again."""
 
 
 class Faults:
@@ -35,6 +37,16 @@ class Faults:
                     fault()
                     self.tally[fault.__name__.replace("_", " ")] += 1
             first = False
+
+    def wear_off(self):
+        """After a restart of the API server every watch lists anew, which on a busy machine can itself cost a Lease."""
+
+        def calm():
+            now = time.monotonic()
+            lately = self._proxy.requests(when=lambda each: each.arrived > now - CALM)
+            return not any(each.expired or (each.status is None and each.arrived < now - 1) for each in lately)
+
+        self._rig.until("the watches to be back, and answers to be prompt", calm)
 
     def kill_leader(self):
         self._depose(signal.SIGKILL)

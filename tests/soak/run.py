@@ -42,6 +42,7 @@ def soak(programs, folder, *, seed, seconds, election=None):
         faults = Faults(rig, load, seed)
         load.start()
         faults.rounds(faults.fatal + faults.passing if seconds else faults.fatal, seconds / 2)
+        faults.wear_off()
 
         replicas, began, done = rig.settled(), time.monotonic(), load.done.total()
         faults.rounds(faults.passing, seconds / 2)
