@@ -48,7 +48,7 @@ class Judge:
         self.breaches = []
         self._reserved, self._live = {}, {}  # by key: the job, and its CPUs
         self._parallelism = {}  # by the UID of a Job
-        self._wanted = defaultdict(set)  # by the same: the keys of its pods that are neither ending nor surplus
+        self._wanted = {}  # by the key of a Job's pod that is neither ending nor surplus: that UID
         self._surplus = set()
 
     @staticmethod
@@ -108,7 +108,8 @@ class Judge:
         pod, was_live = change.stored, self._live.pop(change.key, None)
         phase = pod and pod["status"]["phase"]
         (record.running.add if phase == "Running" else record.running.discard)(change.key)
-        if self._is_surplus(change) or phase not in ("Pending", "Running") or not pod["spec"].get("nodeName"):
+        self._note_surplus(change)
+        if phase not in ("Pending", "Running") or not pod["spec"].get("nodeName"):
             return
         self._live[change.key] = job, _cpus(pod["spec"])
         if was_live:
@@ -117,28 +118,27 @@ class Judge:
         if record.finished:
             yield "the job had finished, and runs again"
         # As in Kueue, the quota of a job that is deleted is free at once, while its pods are still stopping.
-        counted = [(name, cpus) for name, cpus in self._live.values() if not self.jobs[name].dismissed]
+        counted = [
+            (name, cpus)
+            for key, (name, cpus) in self._live.items()
+            if not (self.jobs[name].dismissed or key in self._surplus)
+        ]
         yield from _overdrafts("live pods use", counted)
 
-    def _is_surplus(self, change):
+    def _note_surplus(self, change):
         """Kubernetes' Job controller makes a pod again if the answer was lost, and then deletes what is too many."""
         pod, key = change.stored, change.key
-        if not pod or key in self._surplus:
-            for keys in self._wanted.values():
-                keys.discard(key)
-            return key in self._surplus
+        if not pod or "deletionTimestamp" in pod["metadata"] or pod["status"]["phase"] not in ("Pending", "Running"):
+            self._wanted.pop(key, None)
+            return
         uid = next((each["uid"] for each in pod["metadata"].get("ownerReferences", ()) if each["kind"] == "Job"), None)
-        if uid not in self._parallelism:
-            return False
-        wanted = self._wanted[uid]
-        if "deletionTimestamp" in pod["metadata"] or pod["status"]["phase"] not in ("Pending", "Running"):
-            wanted.discard(key)
-        elif key in wanted or len(wanted) < self._parallelism[uid]:
-            wanted.add(key)
+        if uid not in self._parallelism or key in self._wanted or key in self._surplus:
+            return
+        if list(self._wanted.values()).count(uid) < self._parallelism[uid]:
+            self._wanted[key] = uid
         else:
             self._surplus.add(key)
             self.tally["surplus pods of Jobs"] += 1
-        return key in self._surplus
 
 
 def queue_of(job):

@@ -42,3 +42,11 @@ def test_a_successor_is_a_breach_until_the_pod_before_it_has_gone():
     key, stopping = pod("green-00001", 1, deletionTimestamp="now")
     assert breaches(*FULL, (key, stopping), pod("green-00001", 3))
     assert not breaches(*FULL, (key, stopping), (key, None), pod("green-00001", 3))
+
+
+def test_a_surplus_pod_of_a_job_that_has_finished_is_a_breach():
+    finished = {"type": "Finished", "status": "True", "reason": "Succeeded"}
+    workload = {"metadata": {"uid": "workload"}, "status": {"conditions": [finished]}}
+    key = "/registry/kueue.x-k8s.io/workloads/soak/job-green-00001"
+    (breach,) = breaches(*FULL, (key, workload), pod("green-00001", 3))
+    assert breach.endswith("the job had finished, and runs again")
