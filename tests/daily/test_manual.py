@@ -35,11 +35,11 @@ READ_ONLY = re.compile(r"roadstead (jobs|queues|explain|usage|doctor)|kubectl au
 UNORDERED = re.compile(r"roadstead (logs|jobs)")
 """Nodes write at the same time, and jobs that are submitted within one second are equally old."""
 VARYING = {
+    "POD": r"^\[[a-z0-9]{5}\]",  # It comes first, since a random name can read as a length.
     "DATE": r"\d{4}-\d\d-\d\d( \d\d:\d\d)?",
     "LENGTH": r"\b\d+[dhms]( \d+[hms])?\b",
     "HOURS": r"\b\d+\.\d\d\b",
     "PORT": r"(?<=127\.0\.0\.1:)\d+",
-    "POD": r"^\[[a-z0-9]{5}\]",
 }
 ANY_LINES = "..."
 
@@ -184,3 +184,4 @@ def test_output_may_differ_only_in_names_and_times():
         assert not agrees(first, other)
     log = Step("roadstead logs hello", ["[0] a", "[1] b"])
     assert agrees(log, "[1] b\n[0] a\n") and not agrees(log, "[0] a\n") and not agrees(log, "[0] a\n[1] b\n[1] b\n")
+    assert agrees(Step("roadstead logs own", ["[dj5h9] a"]), "[8259h] a\n")
