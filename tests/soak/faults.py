@@ -6,6 +6,7 @@ import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, contextmanager
 
+from roadstead.kube.informer import MAX_PAUSE
 from tests.soak.judge import NAMESPACE
 from tests.soak.rig import Failure
 from tests.support.cluster import run_to_completion
@@ -13,8 +14,8 @@ from tests.support.cluster import run_to_completion
 WRITES = "POST|PATCH|PUT|DELETE"
 SHARE = 0.1
 """Of the requests, for each of the four ways in which `spoil_requests` does so."""
-CALM = 6
-"""Seconds: the longest that a replica pauses before it watches again."""
+CALM = MAX_PAUSE + 1
+"""Seconds: the longest that a replica pauses before it watches again, with its jitter."""
 
 
 class Faults:
@@ -158,6 +159,7 @@ class Faults:
     def _await_etcd(self, path):
         """While its stream to the API server is full, etcd 3.4.16 lets a compacted watch skip ahead, with no 410.
 
+        The operator may then take until its next routine list to find out, which is longer than a job is given here.
         A 410 of our own comes through that stream, and so shows that the backlog is gone.
         """
         watch = f"{path}?watch=true&resourceVersion=1&timeoutSeconds=1"

@@ -49,7 +49,7 @@ class Judge:
         self._reserved, self._live = {}, {}  # by key: the job, and its CPUs
         self._parallelism = {}  # by the UID of a Job
         self._wanted = {}  # by the key of a Job's pod that is neither ending nor surplus: that UID
-        self._surplus = set()
+        self._surplus = {}  # by the key of a pod that is not counted: that UID, until the pod is ending
 
     @staticmethod
     def wants(key):
@@ -129,7 +129,12 @@ class Judge:
         """Kubernetes' Job controller makes a pod again if the answer was lost, and then deletes what is too many."""
         pod, key = change.stored, change.key
         if not pod or "deletionTimestamp" in pod["metadata"] or pod["status"]["phase"] not in ("Pending", "Running"):
-            self._wanted.pop(key, None)
+            uid = self._wanted.pop(key, None)
+            heir = next((other for other, its in self._surplus.items() if uid and its == uid), None)
+            if heir and (not pod or "deletionTimestamp" in pod["metadata"]):  # So this was the one too many.
+                self._wanted[heir], self._surplus[key] = self._surplus.pop(heir), None
+            elif key in self._surplus:
+                self._surplus[key] = None
             return
         uid = next((each["uid"] for each in pod["metadata"].get("ownerReferences", ()) if each["kind"] == "Job"), None)
         if uid not in self._parallelism or key in self._wanted or key in self._surplus:
@@ -137,7 +142,7 @@ class Judge:
         if list(self._wanted.values()).count(uid) < self._parallelism[uid]:
             self._wanted[key] = uid
         else:
-            self._surplus.add(key)
+            self._surplus[key] = uid
             self.tally["surplus pods of Jobs"] += 1
 
 

@@ -30,6 +30,13 @@ def test_a_pod_beyond_its_jobs_parallelism_is_not_counted():
     assert not breaches(*FULL, pod("green-00001", 3), pod("green-00001", 3, deletionTimestamp="now"))
 
 
+def test_a_surplus_pod_counts_once_another_is_deleted_in_its_place():
+    key, stopping = pod("green-00001", 1, deletionTimestamp="now")
+    swapped = *FULL, pod("green-00001", 3), (key, stopping), (key, None)
+    assert not breaches(*swapped)
+    assert breaches(*swapped, job("green-00002", 1), pod("green-00002", 1))
+
+
 def test_a_job_that_is_let_run_too_many_is_a_breach():
     assert breaches(*FULL, job("green-00001", 3), pod("green-00001", 3))
 
