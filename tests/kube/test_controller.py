@@ -197,6 +197,21 @@ async def test_every_wish_is_granted_through_a_storm_of_faults(rig, grant, maps,
     assert all(int(old.metadata.resource_version) < int(new.metadata.resource_version) for old, new in history)
 
 
+async def test_a_child_that_cannot_be_made_is_tried_ever_more_slowly(rig, maps, proxy, spawn):
+    def steps(visit):
+        return visit.ensure(children, "child", dict) if visit.owner.metadata.name == "a" else ()
+
+    failing = proxy.answer(500, "POST")
+    controller = OwnerController(rig.cache, rig.writer, maps.resource, steps)
+    children = controller.owns(maps.resource, "FailedCreate", shared=True)
+    controller.add_all()
+    spawn(controller.run())
+    await eventually_async(lambda: len(failing.hits) >= 6)
+    assert failing.hits[5].arrived - failing.hits[4].arrived >= 0.25
+    failing.release()
+    await eventually_async(lambda: rig.seen.get(maps.key("child")))
+
+
 async def test_a_standby_forgets_an_owner_that_has_gone(rig, maps):
     rig.writer.idle = True
     controller, key = OwnerController(rig.cache, rig.writer, maps.resource, lambda _: ()), maps.key("a")

@@ -5,6 +5,7 @@ import pytest
 from roadstead.api.model import encode
 from roadstead.kube import client as client_module
 from roadstead.kube import informer as informer_module
+from roadstead.kube import relisting
 from roadstead.kube.informer import Informer
 from roadstead.kube.store import version_of
 from tests.support.waiting import eventually_async
@@ -143,6 +144,42 @@ async def test_a_relist_reports_exactly_what_was_missed(follow, proxy, expire, m
         ("replaced", None),
         ("replaced", replaced),
     ]
+
+
+async def test_what_a_watch_leaves_out_in_silence_is_found_by_a_list_in_time(follow, proxy, maps, monkeypatch):
+    monkeypatch.setattr(relisting, "LIST_SECONDS", (0.2, 0.3))
+    kept, _, _ = [await maps.put(name) for name in ("kept", "changed", "gone")]
+    proxy.drop_changes()
+    informer = await follow(maps.resource)
+    changed, added = await maps.put("changed", n="1"), await maps.put("new")
+    await maps.delete("gone")
+    await eventually_async(lambda: {each.key: each for each in informer} == {e.key: e for e in (kept, changed, added)})
+    assert len(informer.history) == 6
+
+
+async def test_a_routine_list_that_fails_does_not_stop_the_watch(follow, proxy, maps, monkeypatch):
+    monkeypatch.setattr(relisting, "LIST_SECONDS", (0.2, 0.3))
+    informer = await follow(maps.resource)
+    failing = proxy.answer(500, "GET")
+    await eventually_async(lambda: failing.hits)
+    await maps.put("a")
+    await eventually_async(lambda: names(informer) == ["a"])
+    assert informer.failure is None
+
+
+async def test_a_doubt_costs_a_list_only_if_the_watch_does_not_settle_it(follow, proxy, maps, monkeypatch, caplog):
+    monkeypatch.setattr(relisting, "GRACE", 0.05)
+    late, *others = [await maps.put(name) for name in "abcd"]
+    informer = await follow(maps.resource)
+    with proxy.pause_watches():
+        newer = await maps.put("a", n="1")
+        for each in (late, *others):
+            informer.doubt(each.key, each.metadata.resource_version)
+        informer.observe(encode(newer))
+    await eventually_async(lambda: len(proxy.requests("WATCH")) > 1)
+    await catch_up(informer, maps)
+    assert len(proxy.requests("GET", "/configmaps$")) == 2
+    assert caplog.text.count("Listing every") == 1 and late.key not in caplog.text
 
 
 async def test_a_watch_that_always_expires_is_not_answered_with_lists_non_stop(client, proxy, spawn, maps):

@@ -1,7 +1,9 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
+from roadstead.kube import relisting
 from roadstead.kube import writer as writer_module
 from roadstead.kube.cache import Cache
 from roadstead.kube.effects import Priority, create, delete, event, patch, set_finalizer
@@ -32,6 +34,9 @@ class Author:
 
     def outdated(self, subject):
         self.reports.append((subject, "outdated"))
+
+    def absent(self, subject):
+        self.reports.append((subject, "absent"))
 
     def failed(self, subject, write, refusal):
         self.reports.append((subject, refusal and refusal.status))
@@ -264,6 +269,52 @@ async def test_doubt_ends_when_a_later_write_changes_the_object(author, writer, 
         author.submit("s", write)
         await author.heard()
         assert writer.may_land(target_of(doubted), doubted.version) == in_doubt
+
+
+async def test_a_creation_that_has_landed_unseen_is_not_sent_again(author, proxy, new):
+    proxy.pause_watches()
+    proxy.lose_answer("POST")
+    for _ in range(3):
+        author.submit("s", new("b"))
+        assert await author.heard() == [("s", None)]
+    assert created(proxy) == ["b"]
+
+
+async def test_a_name_that_is_taken_is_refused_in_the_same_words_without_another_try(author, proxy, maps, new):
+    proxy.pause_watches()
+    await maps.put("b")
+    refusals = []
+    author.failed = lambda subject, write, refusal: refusals.append(str(refusal))
+    for count in (1, 2):
+        author.submit("s", replace(new("b"), as_user=True))
+        await eventually_async(lambda count=count: len(refusals) == count)
+    assert refusals == ['The API server answered 409: configmaps "b" already exists.'] * 2
+    assert created(proxy) == ["b"]
+
+
+@pytest.mark.parametrize(("may_read", "outcomes"), [(True, [None, "absent", "landed"]), (False, [None, "landed"])])
+async def test_a_creation_that_has_not_landed_is_decided_anew_and_sent(author, proxy, new, may_read, outcomes):
+    proxy.answer(500, "POST", times=1)
+    if not may_read:
+        proxy.answer(403, "GET", "/configmaps/b$")
+    for outcome in outcomes:
+        author.submit("s", new("b"))
+        assert await author.heard() == [("s", outcome)]
+    assert created(proxy) == ["b", "b"]
+
+
+@pytest.mark.parametrize("missed", ["change", "deletion"])
+async def test_a_write_that_contradicts_the_cache_brings_a_list(
+    author, proxy, seen, maps, stored, change, monkeypatch, caplog, missed
+):
+    monkeypatch.setattr(relisting, "GRACE", 0.05)
+    with proxy.drop_changes() as dropping:
+        truth = await maps.put("a", n="other") if missed == "change" else await maps.delete("a") and None
+        await eventually_async(lambda: b'"name":"a"' in dropping.dropped)
+    author.submit("s", change("1"))
+    assert await author.heard() == [("s", None)]
+    await eventually_async(lambda: seen.get(stored.key) == truth)
+    assert f"Listing every ConfigMap again: a write found {stored.key} changed" in caplog.text
 
 
 async def test_a_write_in_flight_may_land(author, writer, proxy, change):

@@ -204,6 +204,41 @@ def test_a_lost_child_is_replaced_only_if_its_owner_still_exists(plane, proxy, o
         assert not team.api.get(pods[0])
 
 
+def made_unseen(team, proxy):
+    """A PyTorchJob, its pod and the requests to create that, once the operator has tried again after a lost answer."""
+    team.create("ServiceAccount", "default")
+    pods = f"/{team.namespace}/pods"
+    proxy.lose_answer("POST", f"{pods}$", times=1)
+    job = team.pytorch_job("train", Master=replica())
+    eventually(lambda: len(proxy.requests("POST|GET", f"{pods}(/train-master-0)?$")) > 2)
+    return job, team.child("Pod", "train-master-0"), lambda: proxy.requests("POST", f"{pods}$")
+
+
+def test_a_child_that_was_made_unseen_is_not_asked_for_again(plane, proxy, operator):
+    """A second request could be on its way while the job ends and is deleted, and would then start it again."""
+    team = Submitting(Api(plane.kubeconfig))
+    with proxy.pause_watches("/pods$"):
+        _, pod, creations = made_unseen(team, proxy)
+        assert len(creations()) == 1
+    team.api.delete(pod)
+    eventually(lambda: len(creations()) == 2 and team.api.get(pod))
+
+
+def test_a_child_that_came_and_went_unseen_with_its_owner_is_not_made_again(plane, proxy, operator):
+    team = Submitting(Api(plane.kubeconfig))
+    with proxy.pause_watches("/pods$"):
+        job, pod, creations = made_unseen(team, proxy)
+        with proxy.pause_watches("/pytorchjobs$"):
+            for each in (job, pod):
+                team.api.delete(each)
+
+            def found_gone():
+                return proxy.requests("GET", f"/{team.namespace}/pytorchjobs/train$", lambda each: each.status == 404)
+
+            eventually(lambda: len(found_gone()) > 1 or len(creations()) > 1)
+    assert len(creations()) == 1
+
+
 def preempted_while_starting(team, starts):
     """The victim's Job and Workload, and the preemptor's Workload, once the operator has had time to act on that."""
     team.queue(cpu=1, preemption={"withinClusterQueue": "LowerPriority"})

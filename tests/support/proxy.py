@@ -68,6 +68,8 @@ class Rule:
     def __init__(self, loop, action, method="", path="", when=None, times=math.inf, answer=None):
         self.hits = []
         """The requests that it has caught."""
+        self.dropped = b""
+        """What it has left out of watches."""
         self.action = action
         self.answer = answer
         self.released = asyncio.Event()
@@ -125,6 +127,10 @@ class Proxy:
     def pause_watches(self, path="", *, when=None):
         """Keep back what open and new watches report, and deliver it in order on release."""
         return self._add("pause", "WATCH", path, when)
+
+    def drop_changes(self, path="", *, when=None):
+        """Leave out what open and new watches report, with no sign of it. What comes after the release is delivered."""
+        return self._add("drop", "WATCH", path, when)
 
     def cut_watches(self, path="", *, when=None):
         """Break the watches that are open now. What was kept back from them is never delivered."""
@@ -204,7 +210,8 @@ class Proxy:
         method = "WATCH" if http.query.get("watch") in ("true", "1") else http.method
         request = Request(method, http.path, dict(http.query), await http.read())
         self._log.append(request)
-        rule = next((each for each in self._rules if each.action != "pause" and each.applies_to(request)), None)
+        rules = (each for each in self._rules if each.action not in ("pause", "drop"))
+        rule = next((each for each in rules if each.applies_to(request)), None)
         action = rule and rule.action
         if rule:
             rule.hits.append(request)
@@ -233,7 +240,11 @@ class Proxy:
 
     async def _stream(self, request, upstream, http, response):
         await response.prepare(http)
-        async for chunk in upstream.content.iter_any():
+        async for chunk in _whole_lines(upstream):
+            if dropping := [each for each in self._rules if each.action == "drop" and each.applies_to(request)]:
+                dropping[0].hits.append(request)
+                dropping[0].dropped += chunk
+                continue
             for rule in self._rules:
                 if rule.action == "pause" and rule.applies_to(request):
                     rule.hits.append(request)
@@ -241,6 +252,16 @@ class Proxy:
             await response.write(chunk)
             request.expired |= b'"reason":"Expired","code":410' in chunk
         return response
+
+
+async def _whole_lines(upstream):
+    unfinished = b""
+    async for chunk in upstream.content.iter_any():
+        lines, newline, unfinished = (unfinished + chunk).rpartition(b"\n")
+        if newline:
+            yield lines + newline
+    if unfinished:
+        yield unfinished
 
 
 def _passed_on(headers):

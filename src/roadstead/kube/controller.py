@@ -103,6 +103,9 @@ class Controller:
     def outdated(self, subject: str) -> None:
         self.add(subject)
 
+    def absent(self, subject: str) -> None:
+        self.add(subject)
+
     def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
         self._queue.retry(subject)
         if refusal and self._on_refused:

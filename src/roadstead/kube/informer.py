@@ -13,6 +13,7 @@ from roadstead.api.meta import Object, ObjectT, Resource
 from roadstead.errors import RoadsteadError
 from roadstead.kube.client import ApiError, Change, Client, WatchError
 from roadstead.kube.nesting import decode_stored
+from roadstead.kube.relisting import Relisting
 from roadstead.kube.store import Store, version_of
 
 log = logging.getLogger(__name__)
@@ -41,6 +42,7 @@ class Informer(Store[ObjectT]):
         self._announced = False
         self._position = 0  # every change up to this version has been seen
         self._inherited = False
+        self._relisting = Relisting(self, resource.kind)
 
     def inherit(self, other: "Informer[ObjectT]") -> None:
         """Before `run`, which then watches from where `other` has got to, with no list. Until then, it lags as much."""
@@ -53,15 +55,20 @@ class Informer(Store[ObjectT]):
         self._served, self._announced = replace(self.resource, version=version or self.resource.version), False
         pause, must_list, self._inherited = 0.0, not self._inherited, False
         if not must_list:
+            self._relisting.start_over()
             self._announce()
             await asyncio.sleep(HEIRS_PAUSE)
         while True:
             position, least_pause = self._position, 0.0
             try:
-                if must_list:
-                    await self._list()
+                if must_list or self._relisting.due:
+                    try:
+                        await self._list()
+                    finally:  # A list that was only due is not insisted on, since the watch can go on without it.
+                        self._relisting.start_over()
                     position, must_list = self._position, False
-                await self._watch()
+                async with self._relisting.until_due():
+                    await self._watch()
             except (RoadsteadError, msgspec.DecodeError) as error:
                 if must_list and isinstance(error, RoadsteadError):
                     self.failure = error
@@ -89,6 +96,10 @@ class Informer(Store[ObjectT]):
         # If the watch has passed this version, the object may since have gone, and must not come back.
         if self.live and written and version_of(written) > self._position:
             self._advance(written)
+
+    def doubt(self, key: str, version: str) -> None:
+        """A write has found that this version is out of date. Unless the watch soon says so too, all is listed anew."""
+        self._relisting.doubt(key, version)
 
     async def _list(self) -> None:
         listed: dict[str, ObjectT | None] = {}

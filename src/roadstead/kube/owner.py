@@ -266,10 +266,18 @@ class OwnerController(Controller, Generic[ObjectT]):
         if subject in self._unfinished:
             self.add(subject)
 
+    def absent(self, subject: str) -> None:
+        self._recheck.doubt(subject)
+        super().absent(subject)
+
     def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
         if not refusal and _is_claim(write):
             self._setbacks.get(subject, {}).pop(target_of(write), None)  # What had the name may have gone since.
         super().failed(subject, write, refusal)
+
+    def _recovered(self, key: str) -> None:
+        if not self._recheck.under_way(key):  # Else a creation is only withheld, and may well fail again.
+            super()._recovered(key)
 
     def _owner_changed(self, key: str, _: Object | None, new: Object | None) -> None:
         if new is None:

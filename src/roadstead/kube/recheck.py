@@ -1,4 +1,4 @@
-"""Asks the API server whether an owner is still as the cache has it, once it has lost a child.
+"""Asks the API server whether an owner is still as the cache has it, once it may have lost a child.
 
 Watches catch up one by one after an outage, so the cache can have an owner that is deleted, and already lack the
 children that went with it. Other writes hold only for the version that they were decided on; a creation does not.
@@ -39,7 +39,10 @@ class Recheck:
         if key in self._doubted and key not in self._asking:
             self._doubted.remove(key)
             self._asking[key] = asyncio.create_task(self._ask(key))
-        return key not in self._asking
+        return not self.under_way(key)
+
+    def under_way(self, key: str) -> bool:
+        return key in self._asking
 
     async def _ask(self, key: str) -> None:
         while not await self._cache_is_right(key):

@@ -1,6 +1,9 @@
 """The one place from which controllers' writes are sent: by priority, one at a time per object, and never stale.
 
 The writer retries nothing. A write that cannot be sent, or fails, is dropped, and its author is asked to think again.
+
+A creation has no version to hold it to: one that is sent twice can land after the first object has come and gone.
+So if an earlier try may have made the object, the writer looks for that instead.
 """
 
 import asyncio
@@ -12,6 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import cycle
 from typing import Any, Protocol, TypeAlias
+from urllib.parse import quote
 
 from roadstead.api.meta import Object
 from roadstead.errors import RoadsteadError
@@ -19,6 +23,7 @@ from roadstead.kube.cache import Cache
 from roadstead.kube.client import CONTROLLER_MANAGER, REQUEST_SECONDS, ApiError, Client, RequestError
 from roadstead.kube.effects import Event, Priority, Write
 from roadstead.kube.events import EventLog
+from roadstead.kube.lately import Lately
 from roadstead.kube.nesting import decode_stored
 from roadstead.kube.pacing import Pace
 
@@ -50,6 +55,9 @@ class Author(Protocol):
 
     def outdated(self, subject: str) -> None:
         """A write was not sent, because its object has changed since."""
+
+    def absent(self, subject: str) -> None:
+        """A creation was not sent again, because its object may have come and gone. If asked once more, it will be."""
 
     def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
         """With a `refusal`, neither this write nor an earlier try at it has landed or ever will."""
@@ -83,7 +91,8 @@ class Writer:
         self._lanes: list[OrderedDict[_Ticket, None]] = [OrderedDict() for _ in Priority]
         self._unsent: dict[tuple[Author, str], list[_Ticket]] = {}
         self._busy: dict[Target, list[_Ticket]] = {}  # the write in flight, then those that found it in their way
-        self._in_doubt: OrderedDict[Target, tuple[str, float]] = OrderedDict()  # version, and until when
+        self._in_doubt: Lately[Target, str] = Lately(2 * REQUEST_SECONDS)  # the version that it was sent for
+        self._may_exist: Lately[Target, bool] = Lately(2 * REQUEST_SECONDS)  # although the cache lacks it
         self._pace = Pace()
         self._contested = 0  # in flight
         self._turns, self._background_turns = _every(TURN), _every(BACKGROUND_TURN)
@@ -122,8 +131,7 @@ class Writer:
 
     def may_land(self, target: Target, version: str) -> bool:
         """Whether a write that was sent for this version of the object could still turn out to be stored."""
-        doubted, until = self._in_doubt.get(target, ("", 0))
-        return target in self._busy or (doubted == version and time.monotonic() < until)
+        return target in self._busy or self._in_doubt.get(target) == version
 
     def sending(self, author: Author, subject: str) -> list[Write]:
         """The author's writes for the subject that have been sent, and not yet answered."""
@@ -225,12 +233,7 @@ class Writer:
     async def _send(self, ticket: _Ticket, target: Target) -> None:
         write = ticket.write
         try:
-            self._check_lease()
-            query = self._for_admissions if write.priority in _ADMISSIONS else _AS_CONTROLLER
-            query = _AS_USER if write.as_user else query
-            body = await self._client.request(
-                write.method, write.path, write.body, query=query, content_type=write.content_type
-            )
+            body = await self._carry_out(write, target)
         except RoadsteadError as error:
             # The author may undo what it assumed, so no repeat that is already waiting may go out after all.
             unsent = self._unsent.get((ticket.author, ticket.subject), ())
@@ -241,14 +244,10 @@ class Writer:
             self._fail(ticket, target, error)
         else:
             held_up = self._busy.pop(target)[1:]
-            # A write that changed nothing leaves the way open for an earlier one.
-            if target in self._in_doubt and decode_stored(body, Object).metadata.resource_version != write.version:
-                del self._in_doubt[target]
-            if write.method != "DELETE" and (informer := self._cache.find(write.resource)):
-                informer.observe(body)
-            for event in write.events:
-                self.events.record(event)
-            ticket.author.landed(ticket.subject)
+            if body is None:
+                ticket.author.absent(ticket.subject)
+            else:
+                self._land(ticket, target, body)
         finally:
             self._contested -= write.priority == Priority.CONTESTED
         for other in held_up:
@@ -256,17 +255,51 @@ class Writer:
             if (other.author, other.subject, other.write) != (ticket.author, ticket.subject, write):
                 other.author.outdated(other.subject)
 
-    def _fail(self, ticket: _Ticket, target: Target, error: RoadsteadError) -> None:
-        write, now = ticket.write, time.monotonic()
-        self._back_off(error)
-        if isinstance(error, RequestError) and not error.definite:
-            self._in_doubt[target] = write.version, now + 2 * REQUEST_SECONDS
-            self._in_doubt.move_to_end(target)
-        while self._in_doubt and next(iter(self._in_doubt.values()))[1] < now:
-            self._in_doubt.popitem(last=False)
+    async def _carry_out(self, write: Write, target: Target) -> bytes | None:
+        """The answer, or None for a creation that is to be decided anew."""
+        if write.method == "POST" and self._may_exist.get(target) and await self._found_absent(write):
+            self._may_exist.forget(target)
+            return None
+        self._check_lease()
+        query = self._for_admissions if write.priority in _ADMISSIONS else _AS_CONTROLLER
+        query = _AS_USER if write.as_user else query
+        return await self._client.request(
+            write.method, write.path, write.body, query=query, content_type=write.content_type
+        )
 
-        status = error.status if isinstance(error, ApiError) else 0
-        overtaken = status in (404, 409)
+    async def _found_absent(self, creation: Write) -> bool:
+        """False if we may not look. If the object is there, this raises what the creation would have."""
+        name = creation.key.rpartition("/")[2]
+        try:
+            await self._client.request("GET", f"{creation.path}/{quote(name, safe='')}")
+        except ApiError as error:
+            if error.status not in (403, 404):
+                raise
+            return error.status == 404
+        raise ApiError(409, f'{creation.resource.qualified_name} "{name}" already exists')
+
+    def _land(self, ticket: _Ticket, target: Target, body: bytes) -> None:
+        write, doubted = ticket.write, self._in_doubt.get(target) is not None
+        # A write that changed nothing leaves the way open for an earlier one.
+        if doubted and decode_stored(body, Object).metadata.resource_version != write.version:
+            self._in_doubt.forget(target)
+        if write.method != "DELETE" and (informer := self._cache.find(write.resource)):
+            informer.observe(body)
+        for event in write.events:
+            self.events.record(event)
+        ticket.author.landed(ticket.subject)
+
+    def _fail(self, ticket: _Ticket, target: Target, error: RoadsteadError) -> None:
+        write, status = ticket.write, error.status if isinstance(error, ApiError) else 0
+        overtaken, doubtful = status in (404, 409), isinstance(error, RequestError) and not error.definite
+        self._back_off(error)
+        if doubtful:
+            self._in_doubt.note(target, write.version)
+        if write.method == "POST" and (doubtful or status == 409):
+            self._may_exist.note(target, True)
+        if overtaken and (informer := self._cache.find(write.resource)):
+            informer.doubt(write.key, write.version)
+
         routine = overtaken or (status == 403 and "because it is being terminated" in str(error))
         log.log(
             logging.DEBUG if routine else logging.WARNING, "Writing %s %s: %s", write.resource.kind, write.key, error
