@@ -1,11 +1,12 @@
 import asyncio
 import random
 import time
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from roadstead.kube import workqueue
+from roadstead.kube import relisting, workqueue
 from roadstead.kube.cache import Cache
 from roadstead.kube.controller import Controller
 from roadstead.kube.effects import Priority, Wake, create, event, patch
@@ -197,19 +198,56 @@ async def test_every_wish_is_granted_through_a_storm_of_faults(rig, grant, maps,
     assert all(int(old.metadata.resource_version) < int(new.metadata.resource_version) for old, new in history)
 
 
-async def test_a_child_that_cannot_be_made_is_tried_ever_more_slowly(rig, maps, proxy, spawn):
-    def steps(visit):
-        return visit.ensure(children, "child", dict) if visit.owner.metadata.name == "a" else ()
+@pytest.fixture
+def parent(rig, maps, spawn):
+    """`parent(names)` runs a controller that gives the ConfigMap "a" these children, and returns their informer."""
 
+    async def start(names):
+        def steps(visit):
+            for name in names if visit.owner.metadata.name == "a" else ():
+                yield from visit.ensure(children, name, lambda: {"metadata": {"labels": {"sort": "child"}}})
+
+        controller = OwnerController(rig.cache, rig.writer, maps.resource, steps)
+        children = controller.owns(replace(maps.resource, label_selector="sort=child"), "FailedCreate", shared=True)
+        spawn(children.stored.run())
+        spawn(controller.run())
+        return children.stored
+
+    return start
+
+
+@pytest.mark.parametrize("count", [1, 16])
+async def test_children_that_cannot_be_made_are_tried_ever_more_slowly(parent, proxy, monkeypatch, count):
+    monkeypatch.setattr(workqueue, "MAX_BACKOFF", 0.5)
+    proxy.answer(403, "POST", times=count // 2)  # So that some are looked for while others are sent.
     failing = proxy.answer(500, "POST")
-    controller = OwnerController(rig.cache, rig.writer, maps.resource, steps)
-    children = controller.owns(maps.resource, "FailedCreate", shared=True)
-    controller.add_all()
-    spawn(controller.run())
-    await eventually_async(lambda: len(failing.hits) >= 6)
-    assert failing.hits[5].arrived - failing.hits[4].arrived >= 0.25
+    children = await parent([f"child-{number}" for number in range(count)])
+
+    def tries():
+        return [each.arrived for each in failing.hits if each.json["metadata"]["name"] == "child-0"]
+
+    await eventually_async(lambda: len(tries()) >= 12)
+    assert tries()[11] - tries()[5] >= 1.2
     failing.release()
-    await eventually_async(lambda: rig.seen.get(maps.key("child")))
+    await eventually_async(lambda: len(list(children)) == count)
+
+
+async def test_a_child_that_the_watch_missed_is_listed_without_a_storm(rig, parent, admin, maps, proxy, monkeypatch):
+    monkeypatch.setattr(relisting, "GRACE", 1)
+    wanted = []
+    children = await parent(wanted)
+    await eventually_async(lambda: children.live)
+    missed = maps.manifest("missed", {"sort": "child"})
+    missed["metadata"]["ownerReferences"] = [maps.resource.owner_reference(rig.seen.get(maps.key("a")))]
+    with proxy.drop_changes() as dropping:
+        await admin.create(maps.resource, missed)
+        await eventually_async(lambda: dropping.dropped.count(b'"name":"missed"') == 2)
+    await maps.put("later", {"sort": "child"})
+    await eventually_async(lambda: children.get(maps.key("later")))
+    wanted.append("missed")
+    await maps.put("a", wish="2")
+    await eventually_async(lambda: children.get(maps.key("missed")))
+    assert len(proxy.requests("POST")) == 1 and len(proxy.requests("PATCH")) <= 3
 
 
 async def test_a_standby_forgets_an_owner_that_has_gone(rig, maps):

@@ -167,19 +167,30 @@ async def test_a_routine_list_that_fails_does_not_stop_the_watch(follow, proxy, 
     assert informer.failure is None
 
 
-async def test_a_doubt_costs_a_list_only_if_the_watch_does_not_settle_it(follow, proxy, maps, monkeypatch, caplog):
-    monkeypatch.setattr(relisting, "GRACE", 0.05)
-    late, *others = [await maps.put(name) for name in "abcd"]
+async def test_doubts_that_prove_groundless_cost_one_list_and_no_warning(follow, proxy, maps, monkeypatch, caplog):
+    monkeypatch.setattr(relisting, "GRACE", 0)
+    stored = await maps.put("a")
+    informer = await follow(maps.resource)
+    for _ in range(3):
+        informer.doubt(stored.key, stored.metadata.resource_version)
+        informer.doubt(maps.key("beyond-the-selector"), "")
+        await eventually_async(lambda: len(proxy.requests("WATCH")) > 1)
+        await catch_up(informer, maps)
+    assert len(proxy.requests("GET", "/configmaps$")) == 2
+    assert "had not reported" not in caplog.text
+
+
+async def test_a_doubt_that_is_settled_in_time_costs_no_list(follow, proxy, maps, monkeypatch):
+    monkeypatch.setattr(relisting, "GRACE", 0)
+    old = await maps.put("a")
     informer = await follow(maps.resource)
     with proxy.pause_watches():
-        newer = await maps.put("a", n="1")
-        for each in (late, *others):
-            informer.doubt(each.key, each.metadata.resource_version)
-        informer.observe(encode(newer))
-    await eventually_async(lambda: len(proxy.requests("WATCH")) > 1)
+        new = await maps.put("a", n="1")
+        informer.doubt(old.key, old.metadata.resource_version)
+        informer.observe(encode(new))
+        informer.doubt(old.key, old.metadata.resource_version)
     await catch_up(informer, maps)
-    assert len(proxy.requests("GET", "/configmaps$")) == 2
-    assert caplog.text.count("Listing every") == 1 and late.key not in caplog.text
+    assert len(proxy.requests("GET", "/configmaps$")) == 1
 
 
 async def test_a_watch_that_always_expires_is_not_answered_with_lists_non_stop(client, proxy, spawn, maps):

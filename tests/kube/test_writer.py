@@ -1,11 +1,13 @@
 import asyncio
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
-from roadstead.kube import relisting
+from roadstead.kube import lately, relisting
 from roadstead.kube import writer as writer_module
 from roadstead.kube.cache import Cache
+from roadstead.kube.client import REQUEST_SECONDS
 from roadstead.kube.effects import Priority, create, delete, event, patch, set_finalizer
 from roadstead.kube.writer import CONTESTED_CONCURRENCY, TURN, Writer, target_of
 from tests.kube.things import CONFIG_MAPS
@@ -314,7 +316,30 @@ async def test_a_write_that_contradicts_the_cache_brings_a_list(
     author.submit("s", change("1"))
     assert await author.heard() == [("s", None)]
     await eventually_async(lambda: seen.get(stored.key) == truth)
-    assert f"Listing every ConfigMap again: a write found {stored.key} changed" in caplog.text
+    assert f"The watch had not reported what became of ConfigMap {stored.key}" in caplog.text
+
+
+async def test_a_creation_that_the_watch_has_missed_brings_a_list(author, proxy, seen, maps, new, monkeypatch):
+    monkeypatch.setattr(relisting, "GRACE", 0.05)
+    proxy.drop_changes()
+    proxy.lose_answer("POST")
+    for _ in range(2):
+        author.submit("s", new("b"))
+        await author.heard()
+    await eventually_async(lambda: seen.get(maps.key("b")))
+
+
+async def test_a_creation_stays_in_doubt_for_as_long_as_looking_for_it_fails(author, proxy, new, monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(lately, "time", clock)
+    proxy.pause_watches()
+    proxy.lose_answer("POST")
+    proxy.answer(429, "GET", "/configmaps/b$", retry_after=0)
+    for _ in range(4):
+        author.submit("s", new("b"))
+        await author.heard()
+        clock.now += REQUEST_SECONDS
+    assert created(proxy) == ["b"]
 
 
 async def test_a_write_in_flight_may_land(author, writer, proxy, change):

@@ -104,7 +104,7 @@ class Controller:
         self.add(subject)
 
     def absent(self, subject: str) -> None:
-        self.add(subject)
+        self._queue.resume(subject)  # Not at once, or creations that fail in turns would end each other's backoff.
 
     def failed(self, subject: str, write: Write, refusal: ApiError | None) -> None:
         self._queue.retry(subject)

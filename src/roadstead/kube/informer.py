@@ -62,10 +62,8 @@ class Informer(Store[ObjectT]):
             position, least_pause = self._position, 0.0
             try:
                 if must_list or self._relisting.due:
-                    try:
+                    with self._relisting.listing():
                         await self._list()
-                    finally:  # A list that was only due is not insisted on, since the watch can go on without it.
-                        self._relisting.start_over()
                     position, must_list = self._position, False
                 async with self._relisting.until_due():
                     await self._watch()
@@ -98,7 +96,7 @@ class Informer(Store[ObjectT]):
             self._advance(written)
 
     def doubt(self, key: str, version: str) -> None:
-        """A write has found that this version is out of date. Unless the watch soon says so too, all is listed anew."""
+        """A write has found the object not to be in this version. Unless the watch soon says so too, all is listed."""
         self._relisting.doubt(key, version)
 
     async def _list(self) -> None:

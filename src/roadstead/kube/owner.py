@@ -159,7 +159,6 @@ class Visit(Generic[ObjectT]):
                 yield Wake(self.now + PATIENCE)
         elif self.has_room or posthumous:
             self._created += 1
-            self.unfinished = True
             manifest = render()
             metadata = manifest.get("metadata", {}) | {"name": name, "namespace": self.owner.metadata.namespace}
             metadata |= {"ownerReferences": [under]} if owned else {}
@@ -167,7 +166,11 @@ class Visit(Generic[ObjectT]):
             write = replace(write, as_user=True)
             setback = self._setbacks.get(target_of(write))
             unseen = setback and setback.write.method == "POST" and setback.error.status == 409
-            yield self._claim(write, metadata, under) if unseen and children.resource.label_selector else write
+            if unseen and children.resource.label_selector:
+                yield self._claim(write, metadata, under)  # If it changes nothing, neither would another visit.
+            else:
+                self.unfinished = True
+                yield write
 
     def refusal(self, children: Children[Any], name: str) -> ApiError | None:
         """Why the API server would not take the child that the last visit ensured."""

@@ -7,8 +7,8 @@ import asyncio
 import logging
 import math
 import random
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any
 
 from roadstead.kube.store import Store
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 LIST_SECONDS = 600, 900
 """From one list to the next. It is a range, so that the kinds do not all come at once."""
 GRACE = 30.0
-"""Seconds that a watch has to bring a change that the API server has let on about. Also the least between two lists."""
+"""Seconds that a watch has to report a change that a write has run into. So also the least between two lists."""
 
 
 class Relisting:
@@ -26,22 +26,37 @@ class Relisting:
         self._store = store
         self._kind = kind
         self._due_at = math.inf
-        self._doubts: dict[tuple[str, str], asyncio.TimerHandle] = {}
         self._alarm: asyncio.Timeout | None = None
+        self._doubts: dict[str, asyncio.TimerHandle] = {}
+        self._overdue: str | None = None  # the key for whose sake a list is due early
+        self._groundless: set[str] = set()  # keys that a list has left as they were, such as one beyond the selector
+        store.on_change(self._changed)
 
     @property
     def due(self) -> bool:
         return asyncio.get_running_loop().time() >= self._due_at
 
+    def doubt(self, key: str, version: str) -> None:
+        """The API server has another version of the object than this, which is empty for none at all."""
+        known = self._store.get(key)
+        cached = known.metadata.resource_version if known else ""
+        if cached == version and key not in self._doubts and key not in self._groundless:
+            self._doubts[key] = asyncio.get_running_loop().call_later(GRACE, self._lose_patience, key)
+
     def start_over(self) -> None:
-        self._due_at = asyncio.get_running_loop().time() + random.uniform(*LIST_SECONDS)
+        self._due_at, self._overdue = asyncio.get_running_loop().time() + random.uniform(*LIST_SECONDS), None
         while self._doubts:
             self._doubts.popitem()[1].cancel()
 
-    def doubt(self, key: str, version: str) -> None:
-        """The API server has said that this version of the object is not the stored one."""
-        if self._has(key, version) and (key, version) not in self._doubts:
-            self._doubts[key, version] = asyncio.get_running_loop().call_later(GRACE, self._settle, key, version)
+    @contextmanager
+    def listing(self) -> Iterator[None]:
+        """A list that fails counts too, since the watch waits while it is tried."""
+        doubted = set(self._doubts)
+        try:
+            yield
+            self._groundless = (doubted & self._doubts.keys()) | (self._groundless if self._overdue else set())
+        finally:
+            self.start_over()
 
     @asynccontextmanager
     async def until_due(self) -> AsyncIterator[None]:
@@ -53,14 +68,15 @@ class Relisting:
         finally:
             self._alarm = None
 
-    def _settle(self, key: str, version: str) -> None:
-        del self._doubts[key, version]
-        if self._has(key, version) and not self.due:
-            log.warning("Listing every %s again: a write found %s changed, and the watch has not.", self._kind, key)
-            self._due_at = asyncio.get_running_loop().time()
+    def _changed(self, key: str, *_: object) -> None:
+        self._groundless.discard(key)
+        if timer := self._doubts.pop(key, None):
+            timer.cancel()
+            if key == self._overdue:
+                log.warning("The watch had not reported what became of %s %s, so all were listed.", self._kind, key)
+
+    def _lose_patience(self, key: str) -> None:
+        if not self.due:
+            self._due_at, self._overdue = asyncio.get_running_loop().time(), key
             if self._alarm and not self._alarm.expired():
                 self._alarm.reschedule(self._due_at)
-
-    def _has(self, key: str, version: str) -> bool:
-        known = self._store.get(key)
-        return known is not None and known.metadata.resource_version == version

@@ -12,7 +12,7 @@ class WorkQueue:
     def __init__(self) -> None:
         self._ready: OrderedDict[str, None] = OrderedDict()
         self._timers: dict[str, tuple[float, asyncio.TimerHandle]] = {}
-        self._failures: dict[str, int] = {}
+        self._failures: dict[str, tuple[int, float]] = {}  # how many, and when the pause that is running ends
         self._filled = asyncio.Event()
 
     def add(self, key: str, after: float = 0) -> None:
@@ -32,10 +32,15 @@ class WorkQueue:
 
     def retry(self, key: str) -> float:
         """Add the key after a pause, which is returned, and doubles with each call until `forget`."""
-        failures = self._failures[key] = self._failures.get(key, 0) + 1
-        pause = min(FIRST_BACKOFF * (1 << min(failures - 1, 16)), MAX_BACKOFF) * random.uniform(0.9, 1)
+        (failures, until), now = self._failures.get(key, (0, 0)), asyncio.get_running_loop().time()
+        pause = min(FIRST_BACKOFF * (1 << min(failures, 16)), MAX_BACKOFF) * random.uniform(0.9, 1)
+        self._failures[key] = failures + 1, until if until > now else now + pause
         self.add(key, pause)
         return pause
+
+    def resume(self, key: str) -> None:
+        """Add the key, but not before the end of a pause that `retry` has begun."""
+        self.add(key, self._failures.get(key, (0, 0))[1] - asyncio.get_running_loop().time())
 
     def failing(self, key: str) -> bool:
         return key in self._failures

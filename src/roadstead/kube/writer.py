@@ -295,9 +295,9 @@ class Writer:
         self._back_off(error)
         if doubtful:
             self._in_doubt.note(target, write.version)
-        if write.method == "POST" and (doubtful or status == 409):
+        if write.method == "POST" and (doubtful or status == 409 or self._may_exist.get(target)):
             self._may_exist.note(target, True)
-        if overtaken and (informer := self._cache.find(write.resource)):
+        if (status == 409 or (status == 404 and write.version)) and (informer := self._cache.find(write.resource)):
             informer.doubt(write.key, write.version)
 
         routine = overtaken or (status == 403 and "because it is being terminated" in str(error))
